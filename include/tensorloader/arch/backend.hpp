@@ -1,0 +1,74 @@
+// What an architecture supplies to the ring: buffers, a way to fill them, and the ordering of work on them.
+#pragma once
+
+#include <tensorloader/arch/source.hpp>
+#include <tensorloader/core/host_memory.hpp>
+
+#include <concepts>
+#include <memory>
+
+namespace tensorloader {
+namespace detail {
+
+/// Lays parts out in one allocation, each on a cache line.
+class Carver {
+public:
+    /// Returns the part's offset.
+    TENSORLOADER_SETUP Index add(Index rows, Index row_bytes) {
+        if (row_bytes != 0 && rows > (max_bytes - bytes_) / row_bytes)
+            fail({"a batch of ", rows, " rows is over the limit of 64 GiB. Use a smaller batch_size."});
+        const Index offset = bytes_;
+        bytes_ += round_up(rows * row_bytes, cache_line);
+        return offset;
+    }
+
+    Index bytes() const { return bytes_; }
+
+private:
+    Index bytes_ = 0;
+};
+
+/// The memory of one slot. It may outlive the backend that made it.
+class Buffers {
+public:
+    virtual ~Buffers() = default;
+
+    /// The caller is about to use the outputs: orders its work after the fill.
+    virtual void hand_over() {}
+    /// The caller is done with the outputs: orders the next fill after its work.
+    virtual void take_back() noexcept {}
+    /// A copy of the first `rows` rows of each output, and of as many indices, that has been handed over.
+    virtual std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const = 0;
+
+    Index capacity = 0;              ///< In rows.
+    Index* indices = nullptr;        ///< In host memory.
+    std::vector<std::byte*> outputs; ///< One a field, where the caller's views point.
+};
+
+/// Which free slot is filled next.
+enum class Reuse { oldest, newest };
+
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    virtual std::unique_ptr<Buffers> allocate(Index rows) const = 0;
+    /// Makes the job's batch, or queues its making. Threads call this at once, each with buffers of its own.
+    virtual void fill(Buffers& buffers, const Job& job) const = 0;
+
+    Reuse reuse = Reuse::newest;
+    bool uses_workers = true;
+};
+
+/// Specialised for each architecture, with `View<T>` and `make_backend(arch, source)`.
+template <class Arch> struct ArchTraits {};
+
+} // namespace detail
+
+template <class Arch>
+concept Architecture = requires(const Arch& arch, const detail::Source& source) {
+
+    { detail::ArchTraits<Arch>::make_backend(arch, source) } -> std::same_as<std::unique_ptr<detail::Backend>>;
+};
+
+} // namespace tensorloader

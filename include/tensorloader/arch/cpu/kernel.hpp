@@ -1,0 +1,47 @@
+// The interface of the code that runs one field's plan over a batch.
+#pragma once
+
+#include <tensorloader/arch/host_buffers.hpp>
+
+#include <algorithm>
+
+namespace tensorloader::detail::cpu {
+
+struct FieldJob {
+    /// Each row's stored bytes. The last address repeats `Workspace::lookahead` times, so prefetching needs no check.
+    const std::byte* const* rows;
+    Index count;
+    std::byte* output;
+    Key key;
+    Index first_position;
+
+    Key sample_key(Index row) const { return derive(key, first_position + row); }
+};
+
+class Kernel {
+public:
+    virtual ~Kernel() = default;
+    virtual void run(const FieldJob& job) const = 0;
+};
+
+/// How many rows ahead to prefetch: about 3 KiB, which covers the latency of memory. Long rows get 0, and are left to
+/// the processor's own prefetcher.
+inline Index prefetch_distance(Index row_bytes) {
+    if (row_bytes > 32768) return 0;
+    return std::clamp<Index>(divide_up(3072, row_bytes + 1), 2, Workspace::lookahead);
+}
+
+TENSORLOADER_INLINE void prefetch(const std::byte* bytes, Index count) {
+    for (Index offset = 0; offset < count; offset += cache_line) __builtin_prefetch(bytes + offset);
+    __builtin_prefetch(bytes + count - 1);
+}
+
+/// Calls `function` with an unsigned zero of `size` bytes.
+template <class Function> auto visit_size(Index size, Function function) {
+    if (size == 1) return function(std::uint8_t{});
+    if (size == 2) return function(std::uint16_t{});
+    if (size == 4) return function(std::uint32_t{});
+    return function(std::uint64_t{});
+}
+
+} // namespace tensorloader::detail::cpu

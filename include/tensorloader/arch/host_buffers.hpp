@@ -1,0 +1,86 @@
+// A slot in host memory.
+#pragma once
+
+#include <tensorloader/arch/backend.hpp>
+
+#include <cstring>
+
+namespace tensorloader::detail {
+
+/// What a host thread needs beside the outputs to fill one batch.
+struct Workspace {
+    std::vector<Column> columns{};    ///< Where the dataset reads each field to.
+    const std::byte** rows = nullptr; ///< Room for the address of each row, and `lookahead` more.
+    IndexScratch scratch{0};
+
+    static constexpr Index lookahead = 32;
+};
+
+/// The parts of a host slot, as offsets into one allocation.
+class HostLayout {
+public:
+    /// `staged[i]` is the bytes of a row of field i's staging area, or `unstaged`.
+    TENSORLOADER_SETUP HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows) : rows_(rows) {
+        for (const Field& field : schema) outputs_.push_back(carver_.add(rows, bytes_of(field)));
+        output_bytes_ = carver_.bytes();
+        indices_ = carver_.add(rows, sizeof(Index));
+        addresses_ = carver_.add(rows + Workspace::lookahead, sizeof(std::byte*));
+        for (const Index row_bytes : staged)
+            staging_.push_back({row_bytes, row_bytes == unstaged ? 0 : carver_.add(rows, row_bytes)});
+    }
+
+    static constexpr Index unstaged = -1;
+
+    Index bytes() const { return carver_.bytes(); }
+    /// The outputs come first.
+    Index output_bytes() const { return output_bytes_; }
+
+    TENSORLOADER_SETUP void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
+        buffers.capacity = rows_;
+        buffers.indices = reinterpret_cast<Index*>(memory + indices_);
+        for (const Index offset : outputs_) buffers.outputs.push_back(memory + offset);
+        workspace.rows = reinterpret_cast<const std::byte**>(memory + addresses_);
+        workspace.scratch = IndexScratch(rows_);
+        for (const Staging& area : staging_)
+            workspace.columns.push_back(area.row_bytes == unstaged ? Column{}
+                                                                   : Column{memory + area.offset, area.row_bytes});
+    }
+
+private:
+    struct Staging {
+        Index row_bytes, offset;
+    };
+
+    Carver carver_;
+    Index rows_, output_bytes_, indices_, addresses_;
+    std::vector<Index> outputs_;
+    std::vector<Staging> staging_;
+};
+
+class HostBuffers final : public Buffers {
+public:
+    TENSORLOADER_SETUP explicit HostBuffers(const HostLayout& layout) : memory_(layout.bytes()) {
+        layout.place(memory_.data(), *this, workspace);
+    }
+
+    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
+        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
+        std::memcpy(copy->indices, indices, rows * sizeof(Index));
+        for (std::size_t i = 0; i < schema.size(); ++i)
+            std::memcpy(copy->outputs[i], outputs[i], rows * bytes_of(schema[i]));
+        return copy;
+    }
+
+    Workspace workspace;
+
+private:
+    HostMemory memory_;
+};
+
+TENSORLOADER_SETUP inline Schema output_schema(const std::vector<Plan>& plans) {
+    Schema schema;
+    for (const Plan& plan : plans) schema.push_back(plan.output);
+    return schema;
+}
+
+} // namespace tensorloader::detail

@@ -1,0 +1,28 @@
+// One batch to make, and the wording of errors about its samples.
+#pragma once
+
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/random.hpp>
+
+#include <span>
+
+namespace tensorloader::detail {
+
+/// With the data and the plans, this decides every byte of a batch.
+struct Job {
+    std::uint64_t seed = 0;
+    Index epoch = 0, first_position = 0;
+    std::span<const Index> indices{}; ///< Of the valid rows.
+    Index size = 0;                   ///< Rows, with padding.
+
+    Index valid() const { return std::ssize(indices); }
+
+    /// `derive(transform_key(), position)` keys a sample's crops and flips.
+    Key transform_key() const { return epoch_key(Purpose::transform, seed, epoch); }
+
+    TENSORLOADER_SETUP std::string describe(Index row) const {
+        return join({"sample ", indices[row], " (epoch ", epoch, ", position ", first_position + row, ")"});
+    }
+};
+
+} // namespace tensorloader::detail

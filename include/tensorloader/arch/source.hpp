@@ -1,0 +1,56 @@
+// A dataset as a backend reads it.
+#pragma once
+
+#include <tensorloader/arch/job.hpp>
+#include <tensorloader/core/convert.hpp>
+#include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/transform/plan.hpp>
+
+namespace tensorloader::detail {
+
+/// What a backend is made for.
+struct Source {
+    Body data;
+    std::vector<Plan> plans;
+};
+
+/// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error.
+inline void read_rows(const DatasetBody& data, const Job& job, const Column* columns, IndexScratch& scratch) {
+    if (job.indices.empty()) return;
+    ReadContext context{job.seed, job.epoch, job.first_position, scratch};
+    try {
+        data.read(job.indices, {&context, data.schema, columns, job.indices.size()});
+    } catch (...) {
+        const Index row = context.failed_row;
+        if (row >= 0 && context.failed_index != job.indices[row])
+            fail_nested(
+                {"reading ", job.describe(row), ", which is ", context.failed_index, " in its own part, failed"});
+        if (row >= 0 || job.valid() == 1) fail_nested({"reading ", job.describe(row < 0 ? 0 : row), " failed"});
+        fail_nested({"reading the batch at positions ", job.first_position, " to ",
+                     job.first_position + job.valid() - 1, " of epoch ", job.epoch, " failed"});
+    }
+}
+
+/// Exact for every label that `one_hot` accepts.
+using LabelReader = double (*)(const std::byte* row, Index element);
+
+inline LabelReader label_reader(DType type) {
+    return visit_dtype(type, []<class T>(T) -> LabelReader {
+        return [](const std::byte* row, Index element) { return static_cast<double>(load<T>(row, element)); };
+    });
+}
+
+/// Refuses a stored row with a label that `one_hot` has no class for, even one that a crop would hide.
+inline void check_labels(const Plan& plan, const Job& job, Index row, const std::byte* stored) {
+    const LabelReader read = label_reader(plan.source.dtype);
+    for (Index i = 0, count = plan.geometry.source_height * plan.geometry.source_width; i < count; ++i) {
+        const double label = read(stored, i);
+        if (!(label >= 0 && label < static_cast<double>(plan.classes)) ||
+            label != static_cast<double>(static_cast<Index>(label)))
+            fail({job.describe(row), ": \"", plan.source.name, "\" holds the label ", label, ", but one_hot(",
+                  plan.classes, ") takes whole numbers from 0 to ", plan.classes - 1,
+                  ". Fix the data, or give more classes."});
+    }
+}
+
+} // namespace tensorloader::detail

@@ -1,0 +1,77 @@
+// What one sample is made of.
+#pragma once
+
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/shape.hpp>
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tensorloader {
+
+/// One part of a sample.
+struct Field {
+    std::string name{};
+    DType dtype = DType::f32;
+    Shape shape{};
+    /// One capital letter an axis, such as "HWC" or "CHW". Left empty, image steps read rank 2 as HW and rank 3 as HWC.
+    std::string layout{};
+
+    bool operator==(const Field&) const = default;
+};
+
+using Schema = std::vector<Field>;
+
+namespace detail {
+
+/// The most bytes in one field of one sample, and in one slot of the ring.
+inline constexpr Index max_bytes = Index{1} << 36;
+
+inline Index bytes_of(const Field& field) { return field.shape.elements() * size_of(field.dtype); }
+
+/// `"image" u8 [28, 28]`
+TENSORLOADER_SETUP inline std::string describe(const Field& field) {
+    return join({"\"", field.name, "\" ", to_string(field.dtype), " ", to_string(field.shape),
+                 field.layout.empty() ? "" : " ", field.layout});
+}
+
+TENSORLOADER_SETUP inline std::string list_names(std::span<const Field> fields) {
+    std::string names;
+    for (const Field& field : fields) names += join({names.empty() ? "\"" : ", \"", field.name, "\""});
+    return names;
+}
+
+/// The field's number, or -1.
+inline Index find_field(std::span<const Field> fields, std::string_view name) {
+    for (const Field& field : fields)
+        if (field.name == name) return &field - fields.data();
+    return -1;
+}
+
+TENSORLOADER_SETUP inline void check_field(const Field& field) {
+    if (field.name.empty()) fail({"a field has no name. Give it one, such as \"x\"."});
+    if (field.shape.rank() == Shape::max_rank)
+        fail({"the field ", describe(field), " has 8 axes, and a batch adds one. A sample may have at most 7."});
+    if (field.shape.elements() > max_bytes / size_of(field.dtype))
+        fail({"the field ", describe(field), " is over the limit of 64 GiB a sample. Check its shape."});
+    bool good = field.layout.empty() || std::ssize(field.layout) == field.shape.rank();
+    for (const char axis : field.layout)
+        good = good && axis >= 'A' && axis <= 'Z' && field.layout.find(axis) == field.layout.rfind(axis);
+    if (!good)
+        fail({"the layout of ", describe(field),
+              " must have one different capital letter for each axis of a sample, as "
+              "\"HWC\" has for rank 3."});
+}
+
+TENSORLOADER_SETUP inline void check_schema(const Schema& schema) {
+    if (schema.empty()) fail({"the schema has no fields. A dataset needs at least one."});
+    for (const Field& field : schema) {
+        check_field(field);
+        if (&schema[find_field(schema, field.name)] != &field)
+            fail({"two fields are named \"", field.name, "\". Give each a name of its own."});
+    }
+}
+
+} // namespace detail
+} // namespace tensorloader

@@ -1,0 +1,103 @@
+// Datasets end to end: the same fields with more samples.
+#pragma once
+
+#include <tensorloader/dataset/dataset.hpp>
+
+#include <algorithm>
+
+namespace tensorloader {
+namespace detail {
+
+class ConcatDataset final : public DatasetBody {
+public:
+    explicit ConcatDataset(const std::vector<Body>& parts) : ConcatDataset(parts, starts_of(parts)) {}
+
+    // Each part gets one call, with its own rows in the batch's order.
+    void read(std::span<const Index> indices, const RowSet& rows) const override {
+        IndexScratch& scratch = rows.context->scratch;
+        const Index count = std::ssize(indices);
+        const IndexScratch::List keys(scratch, count), local(scratch, count), numbers(scratch, count);
+        for (Index k = 0; k < count; ++k) keys.values[k] = part_of(indices[k]) * count + k;
+        std::sort(keys.values.begin(), keys.values.end());
+        for (Index next = 0; next < count;) {
+            const Index part = keys.values[next] / count;
+            RowSet part_rows{rows.context, rows.fields, rows.columns, 0, numbers.values.data()};
+            for (; next < count && keys.values[next] < (part + 1) * count; ++next, ++part_rows.size) {
+                const Index k = keys.values[next] - part * count;
+                local.values[part_rows.size] = indices[k] - starts_[part];
+                numbers.values[part_rows.size] = rows.number(k);
+            }
+            parts_[part]->read(local.values.first(part_rows.size), part_rows);
+        }
+    }
+
+    Resident resident(std::size_t field) const override {
+        std::vector<Resident> pieces;
+        bool mapped = false;
+        for (const Body& part : parts_) {
+            pieces.push_back(part->resident(field));
+            if (!pieces.back()) return {};
+            mapped = mapped || pieces.back().map;
+        }
+        Resident whole;
+        std::vector<Index> map;
+        if (mapped) map.reserve(size);
+        for (const Resident& piece : pieces) {
+            const Index offset = whole ? whole.stored_rows() : 0;
+            for (const Resident::Array& array : piece.arrays)
+                whole.arrays.push_back({array.data, array.stride, offset + array.first, array.size});
+            for (Index i = 0; mapped && i < piece.size(); ++i) map.push_back(offset + piece.row_of(i));
+        }
+        if (mapped) whole.map = std::move(map);
+        return whole;
+    }
+
+private:
+    ConcatDataset(const std::vector<Body>& parts, std::vector<Index> starts)
+        : DatasetBody(starts.back(), parts[0]->schema), parts_(parts), starts_(std::move(starts)) {}
+
+    TENSORLOADER_SETUP static std::vector<Index> starts_of(const std::vector<Body>& parts) {
+        if (parts.empty()) fail({"concat: the list of datasets is empty. Give at least one."});
+        std::vector<Index> starts{0};
+        const Schema& wanted = parts[0]->schema;
+        for (const Body& part : parts) {
+            const Schema& found = part->schema;
+            const std::size_t number = starts.size() - 1;
+            if (found.size() != wanted.size())
+                fail({"concat: part 0 has the fields ", list_names(wanted), ", but part ", number, " has ",
+                      list_names(found), ". The schemas must be equal."});
+            for (std::size_t i = 0; i < wanted.size(); ++i)
+                if (found[i] != wanted[i])
+                    fail({"concat: field ", i, " is ", describe(wanted[i]), " in part 0, but ", describe(found[i]),
+                          " in part ", number, ". The schemas must be equal."});
+            if (part->size > max_size - starts.back()) fail({"concat: the parts have more than 2^62 samples in all."});
+            starts.push_back(starts.back() + part->size);
+        }
+        return starts;
+    }
+
+    Index part_of(Index index) const {
+        return std::upper_bound(starts_.begin(), starts_.end(), index) - starts_.begin() - 1;
+    }
+
+    std::vector<Body> parts_;
+    std::vector<Index> starts_;
+};
+
+} // namespace detail
+
+/// The samples of the first part, then those of the next. The schemas must be equal.
+template <Dataset First, Dataset... Rest> AnyDataset concat(First first, Rest... rest) {
+    return detail::make_dataset<detail::ConcatDataset>(
+        std::vector<detail::Body>{detail::body_of(std::move(first)), detail::body_of(std::move(rest))...});
+}
+
+/// The same, for parts that are counted at run time.
+template <Dataset Data> AnyDataset concat(const std::vector<Data>& parts) {
+    std::vector<detail::Body> bodies;
+    bodies.reserve(parts.size());
+    for (const Data& part : parts) bodies.push_back(detail::body_of(part));
+    return detail::make_dataset<detail::ConcatDataset>(bodies);
+}
+
+} // namespace tensorloader

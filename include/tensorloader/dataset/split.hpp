@@ -1,0 +1,35 @@
+// A random division of a dataset in two.
+#pragma once
+
+#include <tensorloader/core/random.hpp>
+#include <tensorloader/dataset/subset.hpp>
+
+#include <cmath>
+#include <utility>
+
+namespace tensorloader {
+
+/// Two disjoint parts that cover `data`, each in the source's order. The first has `fraction` of the samples, rounded
+/// to the nearest. The division depends only on the size, the fraction and `seed`. It takes 8 bytes a sample.
+template <Dataset Data> std::pair<AnyDataset, AnyDataset> split(Data data, double fraction, std::uint64_t seed = 0) {
+    const AnyDataset whole(std::move(data));
+    const Index size = whole.size();
+    if (!(fraction >= 0 && fraction <= 1))
+        detail::fail({"split: the fraction is ", fraction, ". It must be from 0 to 1: 0.9 for 90%."});
+    if (size > Index{1} << 31) detail::fail({"split: ", size, " samples are over the limit of 2^31."});
+
+    Index wanted = std::llround(fraction * static_cast<double>(size));
+    std::vector<Index> first, second;
+    first.reserve(wanted);
+    second.reserve(size - wanted);
+    Rng rng(detail::epoch_key(detail::Purpose::split, seed, 0));
+    // Selection sampling: every set of that size is equally likely.
+    for (Index index = 0; index < size; ++index) {
+        const bool chosen = rng.below(size - index) < wanted;
+        (chosen ? first : second).push_back(index);
+        if (chosen) --wanted;
+    }
+    return {subset(whole, std::move(first)), subset(whole, std::move(second))};
+}
+
+} // namespace tensorloader

@@ -1,0 +1,52 @@
+// Datasets side by side: the same samples with more fields.
+#pragma once
+
+#include <tensorloader/dataset/dataset.hpp>
+
+namespace tensorloader {
+namespace detail {
+
+class ZipDataset final : public DatasetBody {
+public:
+    TENSORLOADER_SETUP explicit ZipDataset(std::vector<Body> parts)
+        : DatasetBody(parts[0]->size, joined_schema(parts)), parts_(std::move(parts)) {}
+
+    void read(std::span<const Index> indices, const RowSet& rows) const override {
+        RowSet part_rows = rows;
+        for (const Body& part : parts_) {
+            part_rows.fields = part->schema;
+            part->read(indices, part_rows);
+            part_rows.columns += part->schema.size();
+        }
+    }
+
+    Resident resident(std::size_t field) const override {
+        auto part = parts_.begin();
+        for (; field >= (*part)->schema.size(); ++part) field -= (*part)->schema.size();
+        return (*part)->resident(field);
+    }
+
+private:
+    TENSORLOADER_SETUP static Schema joined_schema(const std::vector<Body>& parts) {
+        Schema joined;
+        for (const Body& part : parts) {
+            if (part->size != parts[0]->size)
+                fail({"zip: ", list_names(parts[0]->schema), " has ", parts[0]->size, " samples, but ",
+                      list_names(part->schema), " has ", part->size, ". The parts must be equally long."});
+            for (const Field& field : part->schema) joined.push_back(field);
+        }
+        return joined;
+    }
+
+    std::vector<Body> parts_;
+};
+
+} // namespace detail
+
+/// Sample i has the fields of sample i of every part. The parts must be equally long, and their names must differ.
+template <Dataset First, Dataset... Rest> AnyDataset zip(First first, Rest... rest) {
+    return detail::make_dataset<detail::ZipDataset>(
+        std::vector<detail::Body>{detail::body_of(std::move(first)), detail::body_of(std::move(rest))...});
+}
+
+} // namespace tensorloader

@@ -1,0 +1,70 @@
+// One batch, as the caller holds it.
+#pragma once
+
+#include <tensorloader/arch/cpu/cpu.hpp>
+#include <tensorloader/loader/slot_pool.hpp>
+
+namespace tensorloader {
+namespace detail {
+
+[[noreturn]] TENSORLOADER_SETUP inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
+    const std::string call = join({"batch.get<", facts(asked).cpp_name, ">(\"", name, "\"): "});
+    const Index field = find_field(schema, name);
+    if (field < 0) fail({call, "there is no such field. The batch has ", list_names(schema), "."});
+    const DType found = schema[field].dtype;
+    fail({call, "the field is ", to_string(found), ". Ask for ", facts(found).cpp_name, ", or add on(\"", name,
+          "\", cast(DType::", to_string(asked), "))."});
+}
+
+} // namespace detail
+
+/// A lease on one slot of the ring. Its memory is never rewritten while it lives, and it may outlive the loader.
+template <Architecture Arch = Cpu> class Batch {
+public:
+    /// TensorView on the host, DeviceView on a device.
+    template <Element T> using View = typename detail::ArchTraits<Arch>::template View<T>;
+
+    /// Holds nothing, like a batch that was moved from. Assigning one releases a batch.
+    Batch() = default;
+    explicit Batch(detail::Lease lease) : lease_(std::move(lease)) {}
+
+    /// A field, with the rows as its first axis. The view is writable, and never aliases the dataset.
+    template <Element T> View<T> get(std::string_view name) const& {
+        const Schema& fields = schema();
+        const Index field = detail::find_field(fields, name);
+        if (field < 0 || fields[field].dtype != dtype_of<T>) detail::fail_get(fields, name, dtype_of<T>);
+        return {reinterpret_cast<T*>(lease_.buffers().outputs[field]),
+                detail::with_first_axis(size(), fields[field].shape)};
+    }
+
+    /// The view would outlive the lease. Give the batch a name first.
+    template <Element T> View<T> get(std::string_view name) const&& = delete;
+
+    /// Rows, with padding.
+    Index size() const { return held().share().size; }
+    /// Rows that are not padding. They come first.
+    Index valid() const { return held().share().valid; }
+    Index epoch() const { return held().share().epoch; }
+    /// One sample's fields, after the transforms.
+    const Schema& schema() const { return held().schema(); }
+
+    /// Of the valid rows, into the dataset that the loader was given.
+    std::span<const Index> indices() const& { return {held().buffers().indices, static_cast<std::size_t>(valid())}; }
+    /// A temporary batch gives a copy, which cannot dangle.
+    std::vector<Index> indices() const&& { return {indices().begin(), indices().end()}; }
+
+    /// A copy in memory of its own, which holds no slot.
+    Batch clone() const {
+        return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().share()));
+    }
+
+private:
+    const detail::Lease& held() const {
+        if (!lease_) detail::fail({"this batch is empty: it was moved from, or never given a value."});
+        return lease_;
+    }
+
+    detail::Lease lease_;
+};
+
+} // namespace tensorloader

@@ -1,0 +1,60 @@
+// The loader: batches of a dataset, in a sampler's order, through the transforms, on an architecture.
+#pragma once
+
+#include <tensorloader/loader/batch_iterator.hpp>
+#include <tensorloader/transform/fold.hpp>
+
+namespace tensorloader {
+
+/// A batch is a pure function of (data, options, epoch, position). The loader has one position, which moves when
+/// `next()`, `begin()` or `++` obtains a batch.
+template <Dataset Data, Architecture Arch = Cpu> class DataLoader {
+public:
+    using iterator = detail::BatchIterator<Arch>;
+
+    /// Checks the options against the data, allocates the slots and starts prefetching.
+    explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) {
+        detail::check_options(options);
+        detail::Source source{detail::body_of(std::move(data)), {}};
+        source.plans = detail::fold(source.data->schema, options.transforms);
+        engine_ = detail::Engine::make(source, detail::ArchTraits<Arch>::make_backend(arch, source), options);
+    }
+
+    DataLoader(DataLoader&&) noexcept = default;
+    DataLoader& operator=(DataLoader&&) noexcept = default;
+
+    /// The next batch, in this epoch or the next. Throws if every slot is held, or if the epoch has no batches.
+    Batch<Arch> next() { return Batch<Arch>(engine()->take(nullptr)); }
+
+    /// A range-for goes from the position to the end of its epoch.
+    iterator begin() { return iterator(engine()); }
+    std::default_sentinel_t end() const { return {}; }
+
+    /// The batches in a whole epoch.
+    Index size() const { return engine()->steps_in_epoch(); }
+    /// One sample's fields, after the transforms.
+    const Schema& schema() const { return engine()->schema(); }
+
+    /// The position's epoch. After an epoch's last batch, that is the next one.
+    Index epoch() const { return engine()->epoch(); }
+    /// Moves to the start of `epoch`, unless the position is already in it.
+    void set_epoch(Index epoch) { engine()->set_epoch(epoch); }
+    /// Moves to the start of the current epoch.
+    void rewind() { engine()->rewind(); }
+
+    LoaderState state() const { return engine()->state(); }
+    /// Goes on from a saved state. Another dataset size, seed or sampler is refused.
+    void restore(const LoaderState& state) { engine()->restore(state); }
+
+    LoaderStats stats() const { return engine()->stats(); }
+
+private:
+    const std::shared_ptr<detail::Engine>& engine() const {
+        if (!engine_) detail::fail({"this loader was moved from. Use the one that it was moved to."});
+        return engine_;
+    }
+
+    std::shared_ptr<detail::Engine> engine_;
+};
+
+} // namespace tensorloader

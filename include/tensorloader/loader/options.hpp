@@ -1,0 +1,57 @@
+// The settings of a DataLoader.
+#pragma once
+
+#include <tensorloader/sampler/sequential.hpp>
+#include <tensorloader/transform/steps.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace tensorloader {
+
+/// What becomes of an epoch's last step when it is short.
+enum class Tail {
+    keep, ///< A smaller batch.
+    drop, ///< No batch.
+    pad   ///< A full batch whose last rows are zero.
+};
+
+/// This process's place among those that share each epoch.
+struct Shard {
+    int rank = 0;
+    int world = 1;
+};
+
+/// The order of the members is part of the interface: new ones go last.
+struct LoaderOptions {
+    Index batch_size = 1; ///< Rows in one rank's batch.
+    detail::AnySampler sampler = Sequential{};
+    std::uint64_t seed = 0;
+    std::vector<Transform> transforms{};
+    Tail tail = Tail::keep;
+    Shard shard{};
+    /// Threads beside the caller's. By default, one less than the cores that this process may use, and at most 16.
+    std::optional<int> workers{};
+    /// Buffers in the ring, which is also the most batches that can be held at once. By default, `workers` + 5.
+    std::optional<int> slots{};
+};
+
+namespace detail {
+
+inline constexpr int max_workers = 1024, max_slots = 4096;
+
+TENSORLOADER_SETUP inline void check_options(const LoaderOptions& options) {
+    const Shard shard = options.shard;
+    if (options.batch_size < 1) fail({"batch_size is ", options.batch_size, ". It must be at least 1."});
+    if (shard.world < 1 || shard.rank < 0 || shard.rank >= shard.world)
+        fail({"shard{.rank = ", shard.rank, ", .world = ", shard.world,
+              "}: the world must be at least 1, and the rank from 0 to world - 1."});
+    if (options.workers.value_or(0) < 0 || options.workers.value_or(0) > max_workers)
+        fail({"workers is ", *options.workers, ". It must be from 0 to ", max_workers,
+              ", or left out for the default."});
+    if (options.slots.value_or(1) < 1 || options.slots.value_or(1) > max_slots)
+        fail({"slots is ", *options.slots, ". It must be from 1 to ", max_slots, ", or left out for the default."});
+}
+
+} // namespace detail
+} // namespace tensorloader

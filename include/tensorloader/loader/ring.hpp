@@ -1,0 +1,68 @@
+// Delivers slots in the order in which they were claimed, whichever thread fills them and whenever it finishes.
+#pragma once
+
+#include <tensorloader/loader/slot_pool.hpp>
+
+namespace tensorloader::detail {
+
+/// A slot goes from free to claimed to ready to leased, and back to free. The ring does not know what fills it. The
+/// caller of each member but `lock` holds the lock.
+class Ring {
+public:
+    Ring(Schema schema, Reuse reuse) : pool_(SlotPool::make(std::move(schema), reuse)) {}
+
+    Lock lock() const { return lock_briefly(pool_->mutex); }
+    SlotPool& pool() const { return *pool_; }
+
+    /// Gives a free slot the next turn.
+    Slot& claim() {
+        Slot& slot = pool_->take_free();
+        queue_.push_back(slot);
+        return slot;
+    }
+
+    /// The slot has been filled, or has an error.
+    void publish(Slot& slot) {
+        if (slot.discarded) return pool_->put_back(slot);
+        slot.ready = true;
+        if (&slot == &queue_.front()) pool_->to_consumers.notify_all();
+    }
+
+    bool has_ready() const { return !queue_.empty() && queue_.front().ready; }
+    bool has_claimed() const { return !queue_.empty(); }
+    const Slot& front() const { return queue_.front(); }
+
+    /// Leases the ready slot, or throws its error. Either way its turn is over.
+    Lease deliver() {
+        Slot& slot = queue_.pop_front();
+        if (!slot.error) return {pool_, slot};
+        const std::exception_ptr error = slot.error;
+        pool_->put_back(slot);
+        std::rethrow_exception(error);
+    }
+
+    /// Cancels every turn. It does not wait for slots that are being filled.
+    void discard() {
+        while (!queue_.empty()) {
+            Slot& slot = queue_.pop_front();
+            if (slot.ready)
+                pool_->put_back(slot);
+            else
+                slot.discarded = true;
+        }
+    }
+
+    /// Throws if waiting for a slot could never end.
+    void require_unleased_slot() const {
+        if (pool_->leased == pool_->size())
+            fail({"all ", pool_->size(),
+                  " slots are held by batches, so no new one can be made. Drop a batch first, keep "
+                  "batch.clone() in its place, or raise LoaderOptions::slots."});
+    }
+
+private:
+    std::shared_ptr<SlotPool> pool_;
+    SlotList queue_;
+};
+
+} // namespace tensorloader::detail

@@ -1,0 +1,61 @@
+// The arithmetic of steps, shards and tails.
+#pragma once
+
+#include <tensorloader/loader/options.hpp>
+
+#include <algorithm>
+
+namespace tensorloader::detail {
+
+/// A place in the endless sequence of epochs, counted over all ranks.
+struct Position {
+    Index epoch = 0, offset = 0;
+
+    bool operator==(const Position&) const = default;
+};
+
+/// This rank's part of one step.
+struct Share {
+    Index epoch = 0, first = 0; ///< Where its samples start.
+    Index valid = 0, size = 0;  ///< Its samples, and its rows with padding.
+    Position next{};            ///< Where the next step starts.
+    Index epoch_size = 0;       ///< The samples in its epoch.
+};
+
+class Schedule {
+public:
+    explicit Schedule(const LoaderOptions& options)
+        : batch_size_(options.batch_size), tail_(options.tail), shard_(options.shard),
+          step_(batch_size_ > max_size / shard_.world ? max_size + 1 : batch_size_ * shard_.world) {}
+
+    /// The steps that `samples` positions make.
+    Index steps(Index samples) const { return tail_ == Tail::drop ? samples / step_ : divide_up(samples, step_); }
+
+    bool has_step(Index samples) const { return samples >= (tail_ == Tail::drop ? step_ : 1); }
+
+    /// The most rows in a batch of an epoch of `samples`.
+    Index most_rows(Index samples) const {
+        return tail_ == Tail::pad ? batch_size_ : std::min(batch_size_, divide_up(samples, shard_.world));
+    }
+
+    /// The step that starts `at`, in an epoch of `samples`. The lower ranks take the odd samples of a short step.
+    Share share(Position at, Index samples) const {
+        const Index taken = std::min(step_, samples - at.offset), end = at.offset + taken;
+        const Index each = taken / shard_.world, odd = taken % shard_.world;
+        const Index valid = each + (shard_.rank < odd ? 1 : 0);
+        return {at.epoch,
+                at.offset + each * shard_.rank + std::min<Index>(shard_.rank, odd),
+                valid,
+                tail_ == Tail::pad ? batch_size_ : valid,
+                has_step(samples - end) ? Position{at.epoch, end} : Position{at.epoch + 1, 0},
+                samples};
+    }
+
+private:
+    Index batch_size_;
+    Tail tail_;
+    Shard shard_;
+    Index step_;
+};
+
+} // namespace tensorloader::detail

@@ -1,0 +1,55 @@
+// Locking and waiting for hand-overs that often take less time than putting a thread to sleep does.
+#pragma once
+
+#include <tensorloader/core/isa.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+namespace tensorloader::detail {
+
+using Lock = std::unique_lock<std::mutex>;
+using Clock = std::chrono::steady_clock;
+
+/// Tries for a moment before it sleeps, because the ring's mutex is only ever held briefly.
+inline void relock(Lock& lock) {
+    for (int attempt = 0; attempt < 64; ++attempt) {
+        if (lock.try_lock()) return;
+        relax();
+    }
+    lock.lock();
+}
+
+inline Lock lock_briefly(std::mutex& mutex) {
+    Lock lock(mutex, std::defer_lock);
+    relock(lock);
+    return lock;
+}
+
+/// A condition variable that spins for 50 microseconds first. Every member is called with the lock held.
+class Signal {
+public:
+    /// May return early: call it in a loop.
+    void wait(Lock& lock) {
+        const unsigned seen = count_.load(std::memory_order_relaxed);
+        const auto unchanged = [&] { return count_.load(std::memory_order_relaxed) == seen; };
+        lock.unlock();
+        const Clock::time_point deadline = Clock::now() + std::chrono::microseconds(50);
+        while (unchanged() && Clock::now() < deadline) relax();
+        relock(lock);
+        if (unchanged()) sleepers_.wait(lock);
+    }
+
+    void notify_one() { bump(), sleepers_.notify_one(); }
+    void notify_all() { bump(), sleepers_.notify_all(); }
+
+private:
+    void bump() { count_.store(count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+
+    std::atomic<unsigned> count_{0};
+    std::condition_variable sleepers_;
+};
+
+} // namespace tensorloader::detail

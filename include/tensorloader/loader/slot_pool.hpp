@@ -1,0 +1,142 @@
+// The slots of a ring, and leases on them. Leases share the pool, so it may outlive the loader.
+#pragma once
+
+#include <tensorloader/arch/backend.hpp>
+#include <tensorloader/loader/schedule.hpp>
+#include <tensorloader/loader/signal.hpp>
+
+#include <exception>
+#include <utility>
+
+namespace tensorloader::detail {
+
+struct Slot {
+    std::unique_ptr<Buffers> buffers{};
+    Share share{};
+    std::exception_ptr error{};
+    bool ready = false;     ///< Filled, or failed.
+    bool discarded = false; ///< No longer wanted, though still being filled.
+    Slot* next = nullptr;   ///< In the list that the slot is in.
+};
+
+/// A list that is threaded through its slots, so it never allocates.
+class SlotList {
+public:
+    bool empty() const { return first_ == nullptr; }
+    Slot& front() const { return *first_; }
+
+    void push_front(Slot& slot) {
+        if (empty()) last_ = &slot;
+        slot.next = std::exchange(first_, &slot);
+    }
+    void push_back(Slot& slot) {
+        slot.next = nullptr;
+        (empty() ? first_ : last_->next) = &slot;
+        last_ = &slot;
+    }
+    Slot& pop_front() { return *std::exchange(first_, first_->next); }
+
+private:
+    Slot *first_ = nullptr, *last_ = nullptr;
+};
+
+/// `mutex` guards the pool and the ring that stands on it. The caller of each member holds it.
+class SlotPool {
+public:
+    TENSORLOADER_SETUP static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse) {
+        // In a forked child, the condition variables count sleepers that do not exist, and destroying them would hang.
+        return {new SlotPool(std::move(schema), reuse), [](SlotPool* pool) {
+                    if (!pool->is_orphaned()) delete pool;
+                }};
+    }
+
+    TENSORLOADER_SETUP void add(std::unique_ptr<Buffers> buffers) {
+        slots_.push_back(std::make_unique<Slot>(Slot{std::move(buffers)}));
+        free_.push_back(*slots_.back());
+    }
+
+    int size() const { return static_cast<int>(slots_.size()); }
+    bool has_free() const { return !free_.empty(); }
+    Slot& take_free() { return free_.pop_front(); }
+
+    void put_back(Slot& slot) {
+        slot.ready = slot.discarded = false;
+        slot.error = nullptr;
+        if (closed_) slot.buffers = nullptr;
+        if (reuse_ == Reuse::newest)
+            free_.push_front(slot);
+        else
+            free_.push_back(slot);
+        to_producers.notify_one();
+        to_consumers.notify_all();
+    }
+
+    /// Nothing more will be filled: frees each slot's memory as soon as it is not leased.
+    void close() {
+        closed_ = true;
+        while (has_free()) take_free().buffers = nullptr;
+    }
+
+    /// Whether this is a forked child's copy of a pool that threads of the parent were using.
+    bool is_orphaned() const { return has_threads && fork_.forked(); }
+
+    const Schema schema;
+    std::mutex mutex;
+    Signal to_producers, to_consumers;
+    int leased = 0;
+    bool has_threads = false; ///< Set before they start.
+
+private:
+    SlotPool(Schema fields, Reuse reuse) : schema(std::move(fields)), reuse_(reuse) {}
+
+    Reuse reuse_;
+    std::vector<std::unique_ptr<Slot>> slots_;
+    SlotList free_;
+    bool closed_ = false;
+    ForkDetector fork_;
+};
+
+/// Sole use of one slot. The slot is refilled only after the lease ends.
+class Lease {
+public:
+    Lease() = default;
+    /// The caller holds the pool's mutex.
+    Lease(std::shared_ptr<SlotPool> pool, Slot& slot) : pool_(std::move(pool)), slot_(&slot) { ++pool_->leased; }
+    Lease(Lease&& other) noexcept = default;
+    Lease& operator=(Lease other) noexcept {
+        std::swap(pool_, other.pool_);
+        std::swap(slot_, other.slot_);
+        return *this;
+    }
+    ~Lease() {
+        if (pool_) release();
+    }
+
+    /// A lease on buffers that belong to no ring.
+    static Lease standalone(const Schema& schema, std::unique_ptr<Buffers> buffers, const Share& share) {
+        const std::shared_ptr<SlotPool> pool = SlotPool::make(schema, Reuse::newest);
+        pool->add(std::move(buffers));
+        Slot& slot = pool->take_free();
+        slot.share = share;
+        return {pool, slot};
+    }
+
+    explicit operator bool() const { return pool_ != nullptr; }
+    const Schema& schema() const { return pool_->schema; }
+    const Share& share() const { return slot_->share; }
+    Buffers& buffers() const { return *slot_->buffers; }
+
+private:
+    void release() noexcept {
+        if (pool_->is_orphaned()) return;
+        slot_->buffers->take_back();
+        const Lock lock = lock_briefly(pool_->mutex);
+        --pool_->leased;
+        pool_->put_back(*slot_);
+    }
+
+    std::shared_ptr<SlotPool> pool_;
+    Slot* slot_ = nullptr;
+};
+
+} // namespace tensorloader::detail

@@ -1,0 +1,113 @@
+// A loader's position, as one line of text that a later run can go on from.
+#pragma once
+
+#include <tensorloader/core/random.hpp>
+#include <tensorloader/loader/schedule.hpp>
+
+#include <charconv>
+#include <string>
+
+namespace tensorloader {
+namespace detail {
+
+/// Keeps a fingerprint that is short and plain. Any other becomes its plain letters and a hash, so that no user's text
+/// can break the line.
+TENSORLOADER_SETUP inline std::string sampler_label(const std::string& fingerprint) {
+    std::string plain;
+    for (const char c : fingerprint.substr(0, 48)) {
+        const bool kept = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == ':' || c == '.';
+        plain += kept ? c : c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : '_';
+    }
+    return plain == fingerprint && !plain.empty() ? plain : join({plain.substr(0, 27), "~", hash_text(fingerprint)});
+}
+
+struct StateFields {
+    Index size = 0;
+    std::uint64_t seed = 0;
+    std::string sampler{};
+    Position at{};
+
+    bool operator==(const StateFields&) const = default;
+};
+
+} // namespace detail
+
+/// It counts delivered samples over all ranks, so any batch size, world size, worker count or backend can take over.
+class LoaderState {
+public:
+    explicit LoaderState(detail::StateFields fields) : fields_(std::move(fields)) {}
+
+    Index epoch() const { return fields_.at.epoch; }
+    /// The samples of that epoch that have been delivered.
+    Index position() const { return fields_.at.offset; }
+
+    bool operator==(const LoaderState&) const = default;
+
+    std::string to_string() const { return detail::join({body(), " check=", checksum()}); }
+
+    /// Reads what `to_string` wrote. Letter case, white space and a byte-order mark make no difference.
+    TENSORLOADER_SETUP static LoaderState parse(std::string_view line) {
+        if (line.size() > 4096) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
+        if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+        std::string lower(line);
+        for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+        std::string_view rest = lower;
+
+        if (rest.find('\0') != std::string_view::npos)
+            refuse({"it has NUL bytes, as UTF-16 text and damaged files do"});
+        if (next_word(rest) != "tensorloader-state") refuse({"it does not start with \"tensorloader-state\""});
+        if (const auto version = number<Index>(rest, "v"); version != 1)
+            detail::fail(
+                {"the loader state has version ", version, ", but this tensorloader reads version 1. Upgrade it."});
+        const LoaderState state({number<Index>(rest, "size="),
+                                 number<std::uint64_t>(rest, "seed="),
+                                 std::string(value(rest, "sampler=")),
+                                 {number<Index>(rest, "epoch="), number<Index>(rest, "position=")}});
+        if (number<std::uint64_t>(rest, "check=") != state.checksum()) refuse({"its checksum does not match"});
+        if (!next_word(rest).empty()) refuse({"more text follows it"});
+        return state;
+    }
+
+    /// For the library's own code.
+    friend const detail::StateFields& detail_fields(const LoaderState& state) { return state.fields_; }
+
+private:
+    std::string body() const {
+        return detail::join({"tensorloader-state v1 size=", fields_.size, " seed=", fields_.seed,
+                             " sampler=", fields_.sampler, " epoch=", epoch(), " position=", position()});
+    }
+
+    std::uint64_t checksum() const { return detail::hash_text(body()) >> 32; }
+
+    [[noreturn]] static void refuse(std::initializer_list<detail::Piece> reason) {
+        detail::fail({"the loader state is damaged: ", detail::join(reason),
+                      ". Give parse the whole line that state().to_string() returned."});
+    }
+
+    static std::string_view next_word(std::string_view& rest) {
+        rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t\r\n")));
+        const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n"));
+        rest.remove_prefix(word.size());
+        return word;
+    }
+
+    static std::string_view value(std::string_view& rest, std::string_view key) {
+        const std::string_view word = next_word(rest);
+        if (!word.starts_with(key)) refuse({"\"", key, "\" is missing from its place"});
+        return word.substr(key.size());
+    }
+
+    template <std::integral T> static T number(std::string_view& rest, std::string_view key) {
+        const std::string_view digits = value(rest, key);
+        std::uint64_t result = 0;
+        const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), result);
+        const bool too_large = std::is_signed_v<T> && result > detail::max_size;
+        if (read.ec != std::errc{} || read.ptr != digits.data() + digits.size() || too_large)
+            refuse({"\"", key, "\" is not followed by a whole number in range"});
+        return static_cast<T>(result);
+    }
+
+    detail::StateFields fields_;
+};
+
+} // namespace tensorloader

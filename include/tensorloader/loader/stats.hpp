@@ -1,0 +1,42 @@
+// Where the time went, and whether the loader is what holds training back.
+#pragma once
+
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+
+#include <iosfwd>
+#include <string>
+
+namespace tensorloader {
+
+/// Totals since the loader was made.
+struct LoaderStats {
+    Index batches = 0;
+    Index samples = 0;         ///< Valid rows only.
+    double wait_seconds = 0;   ///< Spent getting batches, which includes those that the caller filled itself.
+    double caller_seconds = 0; ///< Spent between getting one batch and asking for the next.
+    int workers = 0;
+    int slots = 0;
+
+    /// The share of the time spent waiting for data, from 0 to 1.
+    double wait_fraction() const { return wait_seconds > 0 ? wait_seconds / (wait_seconds + caller_seconds) : 0; }
+
+    /// One sentence: whether the loader keeps up, and what to try if it does not.
+    std::string verdict() const {
+        if (batches == 0) return "no batch has been taken yet";
+        const auto tenths = static_cast<int>(wait_fraction() * 1000);
+        const char* judgement = tenths < 50    ? "the loader keeps up"
+                                : tenths < 500 ? "the loader slows the loop"
+                                               : "the loader is the bottleneck";
+        return detail::join({judgement, ": ", tenths / 10, ".", tenths % 10, "% of the time went to waiting for data",
+                             tenths < 50 ? "" : "; try the Cpu architecture with more workers, or cheaper reads"});
+    }
+};
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const LoaderStats& stats) {
+    return out << stats.batches << " batches, " << stats.samples << " samples, " << stats.wait_seconds << " s waiting, "
+               << stats.caller_seconds << " s in the caller; " << stats.verdict();
+}
+
+} // namespace tensorloader

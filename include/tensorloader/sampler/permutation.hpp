@@ -1,0 +1,118 @@
+// A keyed bijection of [0, size): a Feistel network over the next power of two, walked until it lands below `size`.
+#pragma once
+
+#include <tensorloader/core/isa.hpp>
+#include <tensorloader/core/random.hpp>
+
+#include <bit>
+#include <span>
+
+namespace tensorloader::detail {
+
+/// Plain data, so that a kernel can take it as an argument.
+class Permutation {
+public:
+    Permutation(Index size, Key key) : size_(size) {
+        const int bits = size <= 16 ? 4 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1)));
+        high_bits_ = bits / 2;
+        low_bits_ = bits - high_bits_;
+        // Two values keep their difference through a round once in 2^(bits / 2), so narrow halves need more rounds.
+        rounds_ = bits <= 8 ? max_rounds : bits <= 15 ? 12 : 8;
+        for (int round = 0; round < rounds_; ++round) keys_[round] = static_cast<std::uint32_t>(derive(key, round));
+    }
+
+    TENSORLOADER_HOST_DEVICE Index size() const { return size_; }
+
+    TENSORLOADER_HOST_DEVICE Index operator()(Index value) const {
+        do {
+            std::uint32_t high = high_of(value), low = low_of(value);
+            for (int round = 0; round < rounds_; round += 2) double_round(high, low, round);
+            value = joined(high, low);
+        } while (value >= size_);
+        return value;
+    }
+
+    /// Maps each of `values` in place, several times as fast as one at a time.
+    void apply(std::span<Index> values, [[maybe_unused]] Isa isa = best_isa()) const {
+        if (values.size() < lanes / 8) {
+            for (Index& value : values) value = (*this)(value);
+            return;
+        }
+        for (std::size_t done = 0; done < values.size(); done += chunk) {
+            const int count = static_cast<int>(values.size() - done < chunk ? values.size() - done : chunk);
+#ifdef TENSORLOADER_AVX2
+            if (isa == Isa::avx2) {
+                apply_avx2(values.data() + done, count);
+                continue;
+            }
+#endif
+            apply_chunk(values.data() + done, count);
+        }
+    }
+
+private:
+    static constexpr int max_rounds = 24, lanes = 32, chunk = 1024;
+
+    TENSORLOADER_HOST_DEVICE static std::uint32_t scramble(std::uint32_t half, std::uint32_t key) {
+        const std::uint32_t product = (half ^ key) * 0x85ebca6bU;
+        return (product ^ product >> 15) * 0xc2b2ae35U;
+    }
+
+    // The halves are added to, not xored: a network of xors makes only even permutations.
+    TENSORLOADER_HOST_DEVICE void double_round(std::uint32_t& high, std::uint32_t& low, int round) const {
+        high = (high + (scramble(low, keys_[round]) >> (32 - high_bits_))) & ((1U << high_bits_) - 1);
+        low = (low + (scramble(high, keys_[round + 1]) >> (32 - low_bits_))) & ((1U << low_bits_) - 1);
+    }
+
+    TENSORLOADER_HOST_DEVICE std::uint32_t high_of(Index value) const {
+        return static_cast<std::uint32_t>(static_cast<std::uint64_t>(value) >> low_bits_);
+    }
+    TENSORLOADER_HOST_DEVICE std::uint32_t low_of(Index value) const {
+        return static_cast<std::uint32_t>(value) & ((1U << low_bits_) - 1);
+    }
+    TENSORLOADER_HOST_DEVICE Index joined(std::uint32_t high, std::uint32_t low) const {
+        return Index{high} << low_bits_ | low;
+    }
+
+    // One pass over `lanes` values. Compilers vectorise loops of a fixed length even at -O2.
+    TENSORLOADER_INLINE void pass(Index* values) const {
+        std::uint32_t high[lanes], low[lanes];
+        for (int i = 0; i < lanes; ++i) high[i] = high_of(values[i]), low[i] = low_of(values[i]);
+        for (int round = 0; round < rounds_; round += 2) {
+#pragma GCC unroll 4
+            for (int i = 0; i < lanes; ++i) double_round(high[i], low[i], round);
+        }
+        for (int i = 0; i < lanes; ++i) values[i] = joined(high[i], low[i]);
+    }
+
+    // Values that land outside are packed together, so that the next pass has full vectors too.
+    TENSORLOADER_INLINE void apply_chunk(Index* values, int count) const {
+        const Permutation self = *this; // A copy cannot alias `values`.
+        Index walking[chunk + lanes];
+        std::uint16_t homes[chunk];
+        for (int i = 0; i < count; ++i) walking[i] = values[i], homes[i] = static_cast<std::uint16_t>(i);
+        while (count > 0) {
+            for (int i = 0; i < lanes; ++i) walking[count + i] = 0;
+            for (int i = 0; i < count; i += lanes) self.pass(walking + i);
+            int outside = 0;
+            for (int i = 0; i < count; ++i) {
+                const Index value = walking[i];
+                const std::uint16_t home = homes[i];
+                values[home] = walking[outside] = value;
+                homes[outside] = home;
+                outside += value >= self.size_ ? 1 : 0;
+            }
+            count = outside;
+        }
+    }
+
+#ifdef TENSORLOADER_AVX2
+    TENSORLOADER_AVX2 void apply_avx2(Index* values, int count) const { apply_chunk(values, count); }
+#endif
+
+    Index size_;
+    int high_bits_, low_bits_, rounds_;
+    std::uint32_t keys_[max_rounds] = {};
+};
+
+} // namespace tensorloader::detail

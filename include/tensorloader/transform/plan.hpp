@@ -1,0 +1,44 @@
+// What a backend does to one field: a coordinate map and, per channel, a multiply-add and a fill value.
+#pragma once
+
+#include <tensorloader/core/schema.hpp>
+#include <tensorloader/transform/geometry.hpp>
+
+#include <vector>
+
+namespace tensorloader::detail {
+
+/// Each is rounded to the plan's precision before use.
+struct Coefficients {
+    double a = 1, b = 0;
+    double fill = 0; ///< The value of crop padding.
+};
+
+struct Plan {
+    Field source, output;
+    Geometry geometry{};
+    Index classes = 0;       ///< If not 0, channel c of a pixel is 1 where the stored label is c, and 0 elsewhere.
+    bool arithmetic = false; ///< Whether values go through fma(x, a, b), or are converted directly.
+    std::vector<Coefficients> coefficients{Coefficients{}};
+    Index coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
+
+    Index coefficient_of(Index output_element) const {
+        return output_element / coefficient_stride % std::ssize(coefficients);
+    }
+
+    /// Whether the arithmetic is done in f64, not f32.
+    bool wide() const { return output.dtype == DType::f64 || facts(source.dtype).digits > 24; }
+
+    /// Whether any output element comes from another place than its own.
+    bool rearranges() const {
+        const Geometry& g = geometry;
+        return g.move_count > 0 || (g.channels > 1 && g.height * g.width > 1 && g.planar != (g.channel_stride > 1));
+    }
+
+    /// Whether a value keeps its bits, even those of a NaN.
+    bool keeps_bits() const { return !arithmetic && classes == 0 && source.dtype == output.dtype; }
+
+    bool is_copy() const { return keeps_bits() && !rearranges(); }
+};
+
+} // namespace tensorloader::detail
