@@ -32,6 +32,7 @@ struct Resident {
     void locate(std::span<const Index> indices, const std::byte** rows) const {
         if (arrays.size() == 1 && !map) {
             const Array only = arrays.front();
+#pragma GCC unroll 4
             for (const Index index : indices) *rows++ = only.data + index * only.stride;
             return;
         }

@@ -58,6 +58,9 @@ public:
         return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().share()));
     }
 
+    /// For the library's own code.
+    friend const detail::Lease& detail_lease(const Batch& batch) { return batch.held(); }
+
 private:
     const detail::Lease& held() const {
         if (!lease_) detail::fail({"this batch is empty: it was moved from, or never given a value."});

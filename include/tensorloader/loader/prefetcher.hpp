@@ -139,11 +139,15 @@ private:
         } catch (...) {
             fail_nested({"the sampler failed at position ", share.first, " of epoch ", share.epoch});
         }
+#pragma GCC unroll 8
         for (const Index& index : indices)
             if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(dataset_size_))
-                fail({"the sampler asked for ", job.describe(&index - indices.data()), ", but the dataset has ",
-                      dataset_size_, " samples."});
+                fail_index(job, &index - indices.data());
         backend_.fill(*slot.buffers, job);
+    }
+
+    [[noreturn]] TENSORLOADER_SETUP void fail_index(const Job& job, Index row) const {
+        fail({"the sampler asked for ", job.describe(row), ", but the dataset has ", dataset_size_, " samples."});
     }
 
     Ring& ring_;

@@ -88,11 +88,21 @@ private:
     // Values that land outside are packed together, so that the next pass has full vectors too.
     TENSORLOADER_INLINE void apply_chunk(Index* values, int count) const {
         const Permutation self = *this; // A copy cannot alias `values`.
-        Index walking[chunk + lanes];
+        Index walking[chunk];
         std::uint16_t homes[chunk];
-        for (int i = 0; i < count; ++i) walking[i] = values[i], homes[i] = static_cast<std::uint16_t>(i);
+        const int whole = count / lanes * lanes;
+        for (int i = 0; i < whole; i += lanes) self.pass(values + i);
+        // The rest have not had their first pass, and join the walkers.
+        int waiting = 0;
+#pragma GCC unroll 4
+        for (int i = 0; i < whole; ++i) {
+            homes[waiting] = static_cast<std::uint16_t>(i);
+            waiting += values[i] >= self.size_ ? 1 : 0;
+        }
+        for (int i = whole; i < count; ++i) homes[waiting++] = static_cast<std::uint16_t>(i);
+        for (count = 0; count < waiting; ++count) walking[count] = values[homes[count]];
         while (count > 0) {
-            for (int i = 0; i < lanes; ++i) walking[count + i] = 0;
+            for (int i = count; i % lanes != 0; ++i) walking[i] = 0;
             for (int i = 0; i < count; i += lanes) self.pass(walking + i);
             int outside = 0;
             for (int i = 0; i < count; ++i) {

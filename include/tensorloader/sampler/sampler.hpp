@@ -104,7 +104,13 @@ inline void check_epoch_size(Index size) {
 }
 
 inline void count_from(Index first, std::span<Index> values) {
-    for (Index& value : values) value = first++;
+    Index* next = values.data();
+    const Index* end = next + values.size();
+    for (; end - next >= 8; next += 8, first += 8) { // Compilers vectorise loops of a fixed length even at -O2.
+#pragma GCC unroll 4
+        for (Index i = 0; i < 8; ++i) next[i] = first + i;
+    }
+    while (next != end) *next++ = first++;
 }
 
 } // namespace detail

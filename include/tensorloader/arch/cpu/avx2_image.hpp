@@ -23,8 +23,9 @@ public:
 
     TENSORLOADER_SETUP explicit ByteImageKernel(const Plan& plan)
         : geometry_(plan.geometry), lines_(geometry_), from_bytes_(bytes_of(plan.source)),
-          to_bytes_(bytes_of(plan.output)), vectors_(divide_up(lines_.length, 8)), recipes_(lines_.planes * vectors_),
-          output_type_(plan.output.dtype) {
+          to_size_(size_of(plan.output.dtype)), vectors_(divide_up(lines_.length, 8)),
+          recipes_(lines_.planes * vectors_) {
+        choose_stores(plan.output.dtype);
         for (Index i = 0; i < std::ssize(recipes_) * 8; ++i) {
             const Index plane = i / 8 / vectors_, lane = i % 8, element = place_of(i / 8 % vectors_) + lane;
             const Index channel = plane + element % lines_.depth;
@@ -38,7 +39,36 @@ public:
         }
     }
 
-    void run(const FieldJob& job) const override;
+    void run(const FieldJob& job) const override {
+        const Geometry& g = geometry_;
+        const Index line_bytes = lines_.length * to_size_, distance = prefetch_distance(from_bytes_);
+
+        const Index ahead_step =
+            distance == 0 ? 0 : std::min<Index>(16, divide_up(from_bytes_, std::ssize(recipes_) * g.height));
+        Pick picks[strip];
+        std::byte* output = job.output;
+        for (Index row = 0; row < job.count; ++row) {
+            const Window w = g.window(job.sample_key(row));
+            Band band{nullptr,   nullptr, w.y_end - w.y_begin, g.row_stride, line_bytes, job.rows[row + distance],
+                      ahead_step};
+            for (Index plane = 0; plane < lines_.planes; ++plane, output += g.height * line_bytes) {
+                const std::byte* stored = job.rows[row] + (g.channel_stride == 1 ? 0 : plane * g.channel_stride);
+                for (Index first = 0; first < vectors_; first += strip) {
+                    const Index count = std::min(strip, vectors_ - first);
+                    const Recipe* recipes = &recipes_[plane * vectors_ + first];
+                    prepare(w, recipes, first, count, picks);
+                    pad_lines_(picks, recipes, count, output, output + w.y_begin * line_bytes, line_bytes);
+                    if (band.lines > 0) {
+                        band.stored = stored + (w.top + w.y_begin) * g.row_stride;
+                        band.output = output + w.y_begin * line_bytes;
+                        make_band_(picks, count, band);
+                    }
+                    pad_lines_(picks, recipes, count, output + w.y_end * line_bytes, output + g.height * line_bytes,
+                               line_bytes);
+                }
+            }
+        }
+    }
 
 private:
     /// What is known of one vector of a line before the sample is.
@@ -60,7 +90,7 @@ private:
     /// The last vector overlaps the one before.
     Index place_of(Index vector) const { return std::min(vector * 8, lines_.length - 8); }
 
-    TENSORLOADER_AVX2 void prepare(const Window& w, const Recipe* recipes, Index first, Index count, Index size,
+    TENSORLOADER_AVX2 void prepare(const Window& w, const Recipe* recipes, Index first, Index count,
                                    Pick* picks) const {
         const int pixel = static_cast<int>(geometry_.pixel_stride);
         const __m256i left = _mm256_set1_epi32(static_cast<int>(w.left) * pixel);
@@ -69,7 +99,7 @@ private:
                       end = _mm256_set1_epi32(static_cast<int>(w.x_end));
         const __m256i last_start = _mm256_set1_epi32(static_cast<int>(geometry_.row_stride) - 16);
         for (Index i = 0; i < count; ++i) {
-            const Recipe& recipe = recipes[first + i];
+            const Recipe& recipe = recipes[i];
             const __m256i x = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.x));
             const __m256i channel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.channel));
             const __m256i offset = _mm256_add_epi32(_mm256_add_epi32(left, channel), _mm256_mullo_epi32(x, step));
@@ -86,58 +116,92 @@ private:
                         _mm256_blendv_ps(_mm256_load_ps(recipe.fill), _mm256_load_ps(recipe.b), keep),
                         _mm256_extract_epi32(start, 0),
                         _mm256_extract_epi32(start, 4),
-                        place_of(first + i) * size};
+                        place_of(first + i) * to_size_};
+        }
+    }
+
+    /// The lines of a plane that are not padding.
+    struct Band {
+        const std::byte* stored;
+        std::byte* output;
+        Index lines, row_stride, line_bytes;
+        const std::byte* ahead; ///< Walks through a later sample, to prefetch it.
+        Index ahead_step;       ///< For each vector made.
+    };
+
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE static __m256 shuffled(const std::byte* low, const std::byte* high,
+                                                                 __m256i shuffle) {
+        const __m256i bytes =
+            _mm256_inserti128_si256(_mm256_castsi128_si256(load_16_bytes(low)), load_16_bytes(high), 1);
+        return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, shuffle));
+    }
+
+    /// Makes `N` vectors of each line of the band, with their picks in registers.
+    template <class To, int N> TENSORLOADER_AVX2 TENSORLOADER_INLINE static void make(const Pick* given, Band& band) {
+        __m256i shuffle[N];
+        __m256 a[N], b[N];
+        Index low[N], high[N];
+#pragma GCC unroll 4
+        for (int i = 0; i < N; ++i)
+            shuffle[i] = given[i].shuffle, a[i] = given[i].a, b[i] = given[i].b, low[i] = given[i].low,
+            high[i] = given[i].high;
+        const Index last = given[N - 1].place - given[0].place, row_stride = band.row_stride,
+                    line_bytes = band.line_bytes;
+        const Index ahead_step = band.ahead_step * N;
+        const std::byte *row = band.stored, *ahead = band.ahead;
+        std::byte* line = band.output + given[0].place;
+        for (Index left = band.lines; left > 0; --left, row += row_stride, line += line_bytes, ahead += ahead_step) {
+            __builtin_prefetch(ahead);
+#pragma GCC unroll 4
+            for (int i = 0; i < N; ++i)
+                store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}),
+                                _mm256_fmadd_ps(shuffled(row + low[i], row + high[i], shuffle[i]), a[i], b[i]));
+        }
+        band.ahead = ahead;
+    }
+
+    template <class To> TENSORLOADER_AVX2 static void make_band(const Pick* picks, Index count, Band& band) {
+        if (count <= 8) {
+            for (; count >= 4; count -= 4, picks += 4) make<To, 4>(picks, band);
+            for (; count > 0; --count, ++picks) make<To, 1>(picks, band);
+            return;
+        }
+        // Going down wide lines in columns would scatter the stores, which costs more than reloading the picks.
+        const Band b = band;
+        for (Index y = 0; y < b.lines; ++y) {
+            const std::byte *row = b.stored + y * b.row_stride,
+                            *ahead = b.ahead_step == 0 ? row + 4 * b.row_stride : band.ahead;
+            std::byte* line = b.output + y * b.line_bytes;
+            const Index ahead_bytes = b.ahead_step == 0 ? b.row_stride : b.ahead_step * count;
+            for (Index offset = 0; offset < ahead_bytes; offset += cache_line) __builtin_prefetch(ahead + offset);
+            band.ahead += b.ahead_step * count;
+#pragma GCC unroll 2
+            for (const Pick* pick = picks; pick != picks + count; ++pick)
+                store_lanes<To>(
+                    line + pick->place,
+                    _mm256_fmadd_ps(shuffled(row + pick->low, row + pick->high, pick->shuffle), pick->a, pick->b));
         }
     }
 
     template <class To>
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE static void make(const Pick& pick, const std::byte* row, std::byte* line) {
-        const __m256i bytes = _mm256_inserti128_si256(_mm256_castsi128_si256(load_16_bytes(row + pick.low)),
-                                                      load_16_bytes(row + pick.high), 1);
-        const __m256 lanes = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, pick.shuffle));
-        store_lanes<To>(line + pick.place, _mm256_fmadd_ps(lanes, pick.a, pick.b));
+    TENSORLOADER_AVX2 static void pad_lines(const Pick* picks, const Recipe* recipes, Index count, std::byte* line,
+                                            const std::byte* end, Index line_bytes) {
+        for (; line < end; line += line_bytes)
+            for (Index i = 0; i < count; ++i) store_lanes<To>(line + picks[i].place, _mm256_load_ps(recipes[i].fill));
     }
 
-    template <class To> TENSORLOADER_AVX2 void run_as(const FieldJob& job) const {
-        const Geometry& g = geometry_;
-        const Index line_bytes = lines_.length * Index{sizeof(To)}, height = g.height, row_stride = g.row_stride;
-        const Index distance = prefetch_distance(from_bytes_);
-        const Index share = distance == 0 ? 0 : from_bytes_ / (lines_.planes * height * divide_up(vectors_, strip));
-        Pick picks[strip];
-        for (Index row = 0; row < job.count; ++row) {
-            const Window w = g.window(job.sample_key(row));
-            const std::byte* ahead = job.rows[row + distance];
-            for (Index plane = 0; plane < lines_.planes; ++plane) {
-                const std::byte* from = job.rows[row] + (g.channel_stride == 1 ? 0 : plane * g.channel_stride);
-                const Recipe* recipes = &recipes_[plane * vectors_];
-                for (Index first = 0; first < vectors_; first += strip) {
-                    const Index count = std::min(strip, vectors_ - first);
-                    prepare(w, recipes, first, count, sizeof(To), picks);
-                    std::byte* line = job.output + row * to_bytes_ + plane * height * line_bytes;
-                    for (Index y = 0; y < height; ++y, line += line_bytes, ahead += share) {
-                        for (Index offset = 0; offset < share; offset += cache_line) __builtin_prefetch(ahead + offset);
-                        if (y < w.y_begin || y >= w.y_end) {
-                            for (Index i = 0; i < count; ++i)
-                                store_lanes<To>(line + picks[i].place, _mm256_load_ps(recipes[first + i].fill));
-                            continue;
-                        }
-                        const std::byte* stored = from + (w.top + y) * row_stride;
-                        for (const Pick* pick = picks; pick != picks + count; ++pick) make<To>(*pick, stored, line);
-                    }
-                }
-            }
-        }
-    }
+    TENSORLOADER_SETUP void choose_stores(DType type);
 
     Geometry geometry_;
     Lines lines_;
-    Index from_bytes_, to_bytes_, vectors_;
+    Index from_bytes_, to_size_, vectors_;
     std::vector<Recipe> recipes_; ///< For each plane, one a vector of its lines.
-    DType output_type_;
+    void (*make_band_)(const Pick*, Index, Band&) = nullptr;
+    void (*pad_lines_)(const Pick*, const Recipe*, Index, std::byte*, const std::byte*, Index) = nullptr;
 };
 
-inline void ByteImageKernel::run(const FieldJob& job) const {
-    visit_store(output_type_, [&]<class To>(To) { run_as<To>(job); });
+inline void ByteImageKernel::choose_stores(DType type) {
+    visit_store(type, [&]<class To>(To) { make_band_ = make_band<To>, pad_lines_ = pad_lines<To>; });
 }
 
 } // namespace tensorloader::detail::cpu::avx2

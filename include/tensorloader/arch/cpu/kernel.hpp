@@ -24,11 +24,11 @@ public:
     virtual void run(const FieldJob& job) const = 0;
 };
 
-/// How many rows ahead to prefetch: about 3 KiB, which covers the latency of memory. Long rows get 0, and are left to
+/// How many rows ahead to prefetch: about 2 KiB, which covers the latency of memory. Long rows get 0, and are left to
 /// the processor's own prefetcher.
 inline Index prefetch_distance(Index row_bytes) {
     if (row_bytes > 32768) return 0;
-    return std::clamp<Index>(divide_up(3072, row_bytes + 1), 2, Workspace::lookahead);
+    return std::clamp<Index>(divide_up(2048, row_bytes + 1), 2, Workspace::lookahead);
 }
 
 TENSORLOADER_INLINE void prefetch(const std::byte* bytes, Index count) {
