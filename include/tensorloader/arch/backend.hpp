@@ -66,7 +66,7 @@ template <class Arch> struct ArchTraits {};
 } // namespace detail
 
 template <class Arch>
-concept Architecture = requires(const Arch& arch, const detail::Source& source) {
+concept Architecture = requires(const Arch& arch, const detail::SharedSource& source) {
 
     { detail::ArchTraits<Arch>::make_backend(arch, source) } -> std::same_as<std::unique_ptr<detail::Backend>>;
 };

@@ -20,13 +20,14 @@ struct Workspace {
 class HostLayout {
 public:
     /// `staged[i]` is the bytes of a row of field i's staging area, or `unstaged`.
-    TENSORLOADER_SETUP HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows) : rows_(rows) {
-        for (const Field& field : schema) outputs_.push_back(carver_.add(rows, bytes_of(field)));
+    TENSORLOADER_SETUP HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows)
+        : rows_(rows), outputs_(schema.size()), staging_(staged.size()) {
+        for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
         output_bytes_ = carver_.bytes();
         indices_ = carver_.add(rows, sizeof(Index));
         addresses_ = carver_.add(rows + Workspace::lookahead, sizeof(std::byte*));
-        for (const Index row_bytes : staged)
-            staging_.push_back({row_bytes, row_bytes == unstaged ? 0 : carver_.add(rows, row_bytes)});
+        for (std::size_t i = 0; i < staged.size(); ++i)
+            staging_[i] = {staged[i], staged[i] == unstaged ? 0 : carver_.add(rows, staged[i])};
     }
 
     static constexpr Index unstaged = -1;
@@ -38,12 +39,14 @@ public:
     TENSORLOADER_SETUP void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
         buffers.capacity = rows_;
         buffers.indices = reinterpret_cast<Index*>(memory + indices_);
-        for (const Index offset : outputs_) buffers.outputs.push_back(memory + offset);
+        buffers.outputs = std::vector<std::byte*>(outputs_.size());
+        for (std::size_t i = 0; i < outputs_.size(); ++i) buffers.outputs[i] = memory + outputs_[i];
         workspace.rows = reinterpret_cast<const std::byte**>(memory + addresses_);
         workspace.scratch = IndexScratch(rows_);
-        for (const Staging& area : staging_)
-            workspace.columns.push_back(area.row_bytes == unstaged ? Column{}
-                                                                   : Column{memory + area.offset, area.row_bytes});
+        workspace.columns = std::vector<Column>(staging_.size());
+        for (std::size_t i = 0; i < staging_.size(); ++i)
+            if (staging_[i].row_bytes != unstaged)
+                workspace.columns[i] = {memory + staging_[i].offset, staging_[i].row_bytes};
     }
 
 private:
@@ -78,8 +81,8 @@ private:
 };
 
 TENSORLOADER_SETUP inline Schema output_schema(const std::vector<Plan>& plans) {
-    Schema schema;
-    for (const Plan& plan : plans) schema.push_back(plan.output);
+    Schema schema(plans.size());
+    for (std::size_t i = 0; i < plans.size(); ++i) schema[i] = plans[i].output;
     return schema;
 }
 

@@ -14,6 +14,8 @@ struct Source {
     std::vector<Plan> plans;
 };
 
+using SharedSource = std::shared_ptr<const Source>;
+
 /// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error.
 inline void read_rows(const DatasetBody& data, const Job& job, const Column* columns, IndexScratch& scratch) {
     if (job.indices.empty()) return;

@@ -11,4 +11,4 @@
 #define TENSORLOADER_INLINE inline __attribute__((always_inline))
 
 /// For code that runs once a loader. It is compiled for size, which shortens users' builds.
-#define TENSORLOADER_SETUP __attribute__((cold))
+#define TENSORLOADER_SETUP __attribute__((cold, noinline))

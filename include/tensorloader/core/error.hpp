@@ -4,13 +4,12 @@
 #include <tensorloader/core/attributes.hpp>
 
 #include <concepts>
-#include <cstdint>
+#include <cstddef>
 #include <cstdio>
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 namespace tensorloader {
 
@@ -22,34 +21,37 @@ public:
 
 namespace detail {
 
-/// Borrowed text or a number. It has no destructor, so a place that can fail compiles to a few stores.
+/// Borrowed text or a number. It is two words with no destructor, so a place that can fail compiles to a few stores.
 class Piece {
 public:
-    Piece(const char* text) : text_(text) {}
-    Piece(std::string_view text) : text_(text) {}
-    Piece(const std::string& text) : text_(text) {}
-    Piece(double value) : kind_(Kind::real), real_(value) {}
-    template <std::integral T>
-    Piece(T value)
-        : kind_(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer),
-          integer_(static_cast<std::uint64_t>(value)) {}
+    Piece(const char* text) : text_(text), size_or_kind_(c_string) {}
+    Piece(std::string_view text) : text_(text.data()), size_or_kind_(static_cast<std::ptrdiff_t>(text.size())) {}
+    Piece(const std::string& text) : Piece(std::string_view(text)) {}
+    Piece(double value) : real_(value), size_or_kind_(real) {}
+    template <std::signed_integral T> Piece(T value) : signed_(value), size_or_kind_(signed_integer) {}
+    template <std::unsigned_integral T> Piece(T value) : unsigned_(value), size_or_kind_(unsigned_integer) {}
 
     void append_to(std::string& out) const {
         char digits[32] = "";
-        if (kind_ == Kind::real) std::snprintf(digits, sizeof digits, "%.10g", real_);
-        if (kind_ == Kind::signed_integer)
-            std::snprintf(digits, sizeof digits, "%lld", static_cast<long long>(integer_));
-        if (kind_ == Kind::unsigned_integer)
-            std::snprintf(digits, sizeof digits, "%llu", static_cast<unsigned long long>(integer_));
-        out.append(text_).append(digits);
+        if (size_or_kind_ == real) std::snprintf(digits, sizeof digits, "%.10g", real_);
+        if (size_or_kind_ == signed_integer) std::snprintf(digits, sizeof digits, "%lld", signed_);
+        if (size_or_kind_ == unsigned_integer) std::snprintf(digits, sizeof digits, "%llu", unsigned_);
+        if (size_or_kind_ >= 0)
+            out.append(text_, static_cast<std::size_t>(size_or_kind_));
+        else
+            out.append(size_or_kind_ == c_string ? text_ : digits);
     }
 
 private:
-    enum class Kind { text, signed_integer, unsigned_integer, real };
-    Kind kind_ = Kind::text;
-    std::string_view text_;
-    std::uint64_t integer_ = 0;
-    double real_ = 0;
+    static constexpr std::ptrdiff_t c_string = -1, signed_integer = -2, unsigned_integer = -3, real = -4;
+
+    union {
+        const char* text_;
+        long long signed_;
+        unsigned long long unsigned_;
+        double real_;
+    };
+    std::ptrdiff_t size_or_kind_;
 };
 
 TENSORLOADER_SETUP inline std::string join(std::initializer_list<Piece> pieces) {

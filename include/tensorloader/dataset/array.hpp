@@ -12,8 +12,9 @@ namespace detail {
 class ArrayDataset final : public DatasetBody {
 public:
     /// `owner` keeps `data` alive, and is null if the data is borrowed.
-    ArrayDataset(const void* data, Index count, Field field, std::shared_ptr<const void> owner)
-        : DatasetBody(count, {std::move(field)}), data_(static_cast<const std::byte*>(data)),
+    TENSORLOADER_SETUP ArrayDataset(const void* data, Index count, const Field& field,
+                                    std::shared_ptr<const void> owner)
+        : DatasetBody(count, Schema(1, field)), data_(static_cast<const std::byte*>(data)),
           row_bytes_(bytes_of(schema[0])), owner_(std::move(owner)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
@@ -46,14 +47,13 @@ AnyDataset array(Values&& values, const Shape& shape, std::string name, std::str
         detail::fail({"array \"", name, "\": the shape ", to_string(shape), " has ", shape.elements(),
                       " elements, but there are ", std::ranges::size(values),
                       " values. The shape's first extent counts the samples."});
-    Field field{std::move(name), dtype_of<std::ranges::range_value_t<Values>>, detail::without_first_axis(shape),
-                std::move(layout)};
+    const Field field{std::move(name), dtype_of<std::ranges::range_value_t<Values>>, detail::without_first_axis(shape),
+                      std::move(layout)};
     if constexpr (std::ranges::borrowed_range<Values>) {
-        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(values), shape[0], std::move(field),
-                                                          nullptr);
+        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(values), shape[0], field, nullptr);
     } else {
         const auto owned = std::make_shared<std::remove_cvref_t<Values>>(std::forward<Values>(values));
-        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(*owned), shape[0], std::move(field), owned);
+        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(*owned), shape[0], field, owned);
     }
 }
 

@@ -27,7 +27,7 @@ public:
         if (size < 0 || size > max_size) fail({"a dataset has from 0 to 2^62 samples, not ", size, "."});
         check_schema(schema);
     }
-    virtual ~DatasetBody() = default;
+    TENSORLOADER_SETUP virtual ~DatasetBody() = default;
 
     /// The indices are in range. Only resident fields may have null columns.
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;

@@ -28,12 +28,15 @@ public:
 
 private:
     TENSORLOADER_SETUP static Schema joined_schema(const std::vector<Body>& parts) {
-        Schema joined;
+        std::size_t count = 0;
+        for (const Body& part : parts) count += part->schema.size();
+        Schema joined(count);
+        auto next = joined.begin();
         for (const Body& part : parts) {
             if (part->size != parts[0]->size)
                 fail({"zip: ", list_names(parts[0]->schema), " has ", parts[0]->size, " samples, but ",
                       list_names(part->schema), " has ", part->size, ". The parts must be equally long."});
-            for (const Field& field : part->schema) joined.push_back(field);
+            for (const Field& field : part->schema) *next++ = field;
         }
         return joined;
     }

@@ -16,6 +16,15 @@ namespace detail {
           "\", cast(DType::", to_string(asked), "))."});
 }
 
+__attribute__((noinline)) inline std::byte* find_output(const Lease& lease, std::string_view name, DType type,
+                                                        Shape& shape) {
+    const Schema& fields = lease.schema();
+    const Index field = find_field(fields, name);
+    if (field < 0 || fields[field].dtype != type) fail_get(fields, name, type);
+    shape = with_first_axis(lease.share().size, fields[field].shape);
+    return lease.buffers().outputs[field];
+}
+
 } // namespace detail
 
 /// A lease on one slot of the ring. Its memory is never rewritten while it lives, and it may outlive the loader.
@@ -30,11 +39,9 @@ public:
 
     /// A field, with the rows as its first axis. The view is writable, and never aliases the dataset.
     template <Element T> View<T> get(std::string_view name) const& {
-        const Schema& fields = schema();
-        const Index field = detail::find_field(fields, name);
-        if (field < 0 || fields[field].dtype != dtype_of<T>) detail::fail_get(fields, name, dtype_of<T>);
-        return {reinterpret_cast<T*>(lease_.buffers().outputs[field]),
-                detail::with_first_axis(size(), fields[field].shape)};
+        Shape shape;
+        std::byte* data = detail::find_output(held(), name, dtype_of<T>, shape);
+        return {reinterpret_cast<T*>(data), shape};
     }
 
     /// The view would outlive the lease. Give the batch a name first.

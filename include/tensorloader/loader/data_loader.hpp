@@ -5,6 +5,14 @@
 #include <tensorloader/transform/fold.hpp>
 
 namespace tensorloader {
+namespace detail {
+
+TENSORLOADER_SETUP inline SharedSource make_source(const Body& data, const LoaderOptions& options) {
+    check_options(options);
+    return SharedSource(new Source{data, fold(data->schema, options.transforms)});
+}
+
+} // namespace detail
 
 /// A batch is a pure function of (data, options, epoch, position). The loader has one position, which moves when
 /// `next()`, `begin()` or `++` obtains a batch.
@@ -14,10 +22,8 @@ public:
 
     /// Checks the options against the data, allocates the slots and starts prefetching.
     explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) {
-        detail::check_options(options);
-        detail::Source source{detail::body_of(std::move(data)), {}};
-        source.plans = detail::fold(source.data->schema, options.transforms);
-        engine_ = detail::Engine::make(source, detail::ArchTraits<Arch>::make_backend(arch, source), options);
+        const detail::SharedSource source = detail::make_source(detail::body_of(std::move(data)), options);
+        engine_ = detail::Engine::make(*source, detail::ArchTraits<Arch>::make_backend(arch, source), options);
     }
 
     DataLoader(DataLoader&&) noexcept = default;

@@ -14,15 +14,15 @@ public:
     TENSORLOADER_SETUP Prefetcher(Ring& ring, const Backend& backend, const LoaderOptions& options, Index dataset_size,
                                   int workers, int slots)
         : ring_(ring), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
-          dataset_size_(dataset_size), order_(make_order(0)) {
+          dataset_size_(dataset_size), order_(make_order(0)), threads_(workers) {
         for (int i = 0; i < slots; ++i) ring_.pool().add(backend_.allocate(schedule_.most_rows(order_->size())));
         ring_.pool().has_threads = workers > 0;
+        int started = 0;
         try {
-            threads_.reserve(workers);
-            for (int i = 0; i < workers; ++i) threads_.emplace_back([this] { work(); });
+            for (; started < workers; ++started) threads_[started] = std::thread([this] { work(); });
         } catch (...) {
             stop();
-            fail_nested({"only ", threads_.size(), " of ", workers, " workers could be started, so ask for fewer"});
+            fail_nested({"only ", started, " of ", workers, " workers could be started, so ask for fewer"});
         }
     }
 
@@ -76,7 +76,7 @@ private:
             // A dataset that calls exit() destroys a static loader on one of that loader's own threads.
             if (thread.get_id() == std::this_thread::get_id())
                 thread.detach();
-            else
+            else if (thread.joinable())
                 thread.join();
         }
         lock.lock();

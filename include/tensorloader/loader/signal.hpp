@@ -14,7 +14,7 @@ using Lock = std::unique_lock<std::mutex>;
 using Clock = std::chrono::steady_clock;
 
 /// Tries for a moment before it sleeps, because the ring's mutex is only ever held briefly.
-inline void relock(Lock& lock) {
+__attribute__((noinline)) inline void relock(Lock& lock) {
     for (int attempt = 0; attempt < 64; ++attempt) {
         if (lock.try_lock()) return;
         relax();

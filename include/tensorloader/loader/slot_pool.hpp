@@ -6,6 +6,7 @@
 #include <tensorloader/loader/signal.hpp>
 
 #include <exception>
+#include <forward_list>
 #include <utility>
 
 namespace tensorloader::detail {
@@ -51,15 +52,16 @@ public:
     }
 
     TENSORLOADER_SETUP void add(std::unique_ptr<Buffers> buffers) {
-        slots_.push_back(std::make_unique<Slot>(Slot{std::move(buffers)}));
-        free_.push_back(*slots_.back());
+        slots_.push_front({std::move(buffers)});
+        free_.push_back(slots_.front());
+        ++size_;
     }
 
-    int size() const { return static_cast<int>(slots_.size()); }
+    int size() const { return size_; }
     bool has_free() const { return !free_.empty(); }
     Slot& take_free() { return free_.pop_front(); }
 
-    void put_back(Slot& slot) {
+    __attribute__((noinline)) void put_back(Slot& slot) {
         slot.ready = slot.discarded = false;
         slot.error = nullptr;
         if (closed_) slot.buffers = nullptr;
@@ -90,7 +92,8 @@ private:
     SlotPool(Schema fields, Reuse reuse) : schema(std::move(fields)), reuse_(reuse) {}
 
     Reuse reuse_;
-    std::vector<std::unique_ptr<Slot>> slots_;
+    std::forward_list<Slot> slots_;
+    int size_ = 0;
     SlotList free_;
     bool closed_ = false;
     ForkDetector fork_;
@@ -127,7 +130,7 @@ public:
     Buffers& buffers() const { return *slot_->buffers; }
 
 private:
-    void release() noexcept {
+    __attribute__((noinline)) void release() noexcept {
         if (pool_->is_orphaned()) return;
         slot_->buffers->take_back();
         const Lock lock = lock_briefly(pool_->mutex);

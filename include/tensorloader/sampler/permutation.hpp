@@ -33,20 +33,14 @@ public:
     }
 
     /// Maps each of `values` in place, several times as fast as one at a time.
-    void apply(std::span<Index> values, [[maybe_unused]] Isa isa = best_isa()) const {
+    void apply(std::span<Index> values, Isa isa = best_isa()) const {
         if (values.size() < lanes / 8) {
             for (Index& value : values) value = (*this)(value);
             return;
         }
         for (std::size_t done = 0; done < values.size(); done += chunk) {
             const int count = static_cast<int>(values.size() - done < chunk ? values.size() - done : chunk);
-#ifdef TENSORLOADER_AVX2
-            if (isa == Isa::avx2) {
-                apply_avx2(values.data() + done, count);
-                continue;
-            }
-#endif
-            apply_chunk(values.data() + done, count);
+            apply_chunk(values.data() + done, count, isa);
         }
     }
 
@@ -74,51 +68,61 @@ private:
         return Index{high} << low_bits_ | low;
     }
 
-    // One pass over `lanes` values. Compilers vectorise loops of a fixed length even at -O2.
-    TENSORLOADER_INLINE void pass(Index* values) const {
-        std::uint32_t high[lanes], low[lanes];
-        for (int i = 0; i < lanes; ++i) high[i] = high_of(values[i]), low[i] = low_of(values[i]);
-        for (int round = 0; round < rounds_; round += 2) {
+    // One pass over whole groups of `lanes` values. Compilers vectorise loops of a fixed length even at -O2.
+    TENSORLOADER_INLINE void pass(Index* values, int count) const {
+        const Permutation self = *this; // A copy cannot alias `values`.
+        for (const Index* end = values + count; values < end; values += lanes) {
+            std::uint32_t high[lanes], low[lanes];
+            for (int i = 0; i < lanes; ++i) high[i] = self.high_of(values[i]), low[i] = self.low_of(values[i]);
+            for (int round = 0; round < self.rounds_; round += 2) {
 #pragma GCC unroll 4
-            for (int i = 0; i < lanes; ++i) double_round(high[i], low[i], round);
+                for (int i = 0; i < lanes; ++i) self.double_round(high[i], low[i], round);
+            }
+            for (int i = 0; i < lanes; ++i) values[i] = self.joined(high[i], low[i]);
         }
-        for (int i = 0; i < lanes; ++i) values[i] = joined(high[i], low[i]);
+    }
+
+#ifdef TENSORLOADER_AVX2
+    TENSORLOADER_AVX2 void pass_avx2(Index* values, int count) const { pass(values, count); }
+#endif
+
+    __attribute__((noinline)) void pass(Index* values, int count, [[maybe_unused]] Isa isa) const {
+#ifdef TENSORLOADER_AVX2
+        if (isa == Isa::avx2) return pass_avx2(values, count);
+#endif
+        pass(values, count);
     }
 
     // Values that land outside are packed together, so that the next pass has full vectors too.
-    TENSORLOADER_INLINE void apply_chunk(Index* values, int count) const {
-        const Permutation self = *this; // A copy cannot alias `values`.
+    void apply_chunk(Index* values, int count, Isa isa) const {
+        const Index size = size_;
+        const int whole = count / lanes * lanes;
         Index walking[chunk];
         std::uint16_t homes[chunk];
-        const int whole = count / lanes * lanes;
-        for (int i = 0; i < whole; i += lanes) self.pass(values + i);
-        // The rest have not had their first pass, and join the walkers.
+        pass(values, whole, isa);
         int waiting = 0;
 #pragma GCC unroll 4
         for (int i = 0; i < whole; ++i) {
             homes[waiting] = static_cast<std::uint16_t>(i);
-            waiting += values[i] >= self.size_ ? 1 : 0;
+            waiting += values[i] >= size ? 1 : 0;
         }
+        // The rest have not had their first pass, and join the walkers.
         for (int i = whole; i < count; ++i) homes[waiting++] = static_cast<std::uint16_t>(i);
         for (count = 0; count < waiting; ++count) walking[count] = values[homes[count]];
         while (count > 0) {
             for (int i = count; i % lanes != 0; ++i) walking[i] = 0;
-            for (int i = 0; i < count; i += lanes) self.pass(walking + i);
+            pass(walking, count, isa);
             int outside = 0;
             for (int i = 0; i < count; ++i) {
                 const Index value = walking[i];
                 const std::uint16_t home = homes[i];
                 values[home] = walking[outside] = value;
                 homes[outside] = home;
-                outside += value >= self.size_ ? 1 : 0;
+                outside += value >= size ? 1 : 0;
             }
             count = outside;
         }
     }
-
-#ifdef TENSORLOADER_AVX2
-    TENSORLOADER_AVX2 void apply_avx2(Index* values, int count) const { apply_chunk(values, count); }
-#endif
 
     Index size_;
     int high_bits_, low_bits_, rounds_;

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/transform/geometry.hpp>
+#include <tensorloader/transform/kernel_link.hpp>
 
 #include <vector>
 
@@ -15,12 +16,14 @@ struct Coefficients {
 };
 
 struct Plan {
-    Field source, output;
+    Field source{}, output{};
     Geometry geometry{};
     Index classes = 0;       ///< If not 0, channel c of a pixel is 1 where the stored label is c, and 0 elsewhere.
     bool arithmetic = false; ///< Whether values go through fma(x, a, b), or are converted directly.
     std::vector<Coefficients> coefficients{Coefficients{}};
     Index coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
+
+    KernelLink kernels{};
 
     Index coefficient_of(Index output_element) const {
         return output_element / coefficient_stride % std::ssize(coefficients);

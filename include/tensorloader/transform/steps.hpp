@@ -1,9 +1,9 @@
 // The transform steps. They are plain data: the loader checks them against the schema and folds them into a plan.
+// Never give their template argument: kernel_link.hpp says what it is for.
 #pragma once
 
-#include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/number_list.hpp>
-#include <tensorloader/core/shape.hpp>
+#include <tensorloader/transform/folder.hpp>
 
 #include <limits>
 #include <string>
@@ -20,34 +20,6 @@ struct Numbers {
 
     std::vector<double> values;
 };
-
-/// The values of the random kinds key their draws, so they never change.
-enum class StepKind : std::uint32_t {
-    random_crop = 1,
-    random_flip = 2,
-    center_crop,
-    channels_first,
-    channels_last,
-    cast,
-    scale,
-    normalize,
-    reshape,
-    one_hot
-};
-
-struct StepData {
-    StepKind kind;
-    const char* name;
-    DType dtype = DType::f32;
-    double factor = 1;
-    Index height = 0, width = 0, padding = 0, classes = 0;
-    Shape shape{};
-    std::string layout{};
-    std::vector<double> means{}, deviations{};
-};
-
-/// The most pixels along a side of an image, its padding or a crop, and the most classes of `one_hot`.
-inline constexpr Index max_extent = Index{1} << 24;
 
 inline bool is_finite(double value) {
     return value >= std::numeric_limits<double>::lowest() && value <= std::numeric_limits<double>::max();
@@ -83,17 +55,21 @@ template <std::same_as<Step>... Steps> Transform on(std::string field, const Ste
 }
 
 /// Floats round to nearest. Integers truncate and saturate, and NaN gives 0.
-inline Step cast(DType dtype) { return Step({.kind = detail::StepKind::cast, .name = "cast", .dtype = dtype}); }
+template <detail::Family F = detail::Family::cast> Step cast(DType dtype) {
+    return Step({.name = "cast", .fold = &detail::Folder::cast, .kernels = detail::link_kernels<F>(), .dtype = dtype});
+}
 
 /// x * factor
-inline Step scale(double factor) {
+template <detail::Family F = detail::Family::arithmetic> Step scale(double factor) {
     if (!detail::is_finite(factor)) detail::fail({"scale(", factor, "): the factor must be finite."});
     if (factor == 0) detail::fail({"scale(0) would erase the field. If you wrote 1 / 255, write 1 / 255.f."});
-    return Step({.kind = detail::StepKind::scale, .name = "scale", .factor = factor});
+    return Step(
+        {.name = "scale", .fold = &detail::Folder::scale, .kernels = detail::link_kernels<F>(), .factor = factor});
 }
 
 /// (x - mean) / deviation. Each argument has one value, one a channel or, for a rank-1 field, one a column.
-TENSORLOADER_SETUP inline Step normalize(detail::Numbers means, detail::Numbers deviations) {
+template <detail::Family F = detail::Family::arithmetic>
+TENSORLOADER_SETUP Step normalize(detail::Numbers means, detail::Numbers deviations) {
     const std::size_t m = means.values.size(), d = deviations.values.size();
     if (m == 0 || d == 0 || (m != d && m != 1 && d != 1))
         detail::fail(
@@ -105,52 +81,66 @@ TENSORLOADER_SETUP inline Step normalize(detail::Numbers means, detail::Numbers 
         if (!detail::is_finite(deviations.values[i]) || deviations.values[i] <= 0)
             detail::fail({"normalize: deviation ", i, " is ", deviations.values[i],
                           ". It must be finite and above zero: use 1 for a constant channel."});
-    return Step({.kind = detail::StepKind::normalize,
-                 .name = "normalize",
+    return Step({.name = "normalize",
+                 .fold = &detail::Folder::normalize,
+                 .kernels = detail::link_kernels<F>(),
                  .means = std::move(means.values),
                  .deviations = std::move(deviations.values)});
 }
 
 /// Gives one sample a new shape with as many elements. `layout` names the new axes.
 inline Step reshape(const Shape& shape, std::string layout = "") {
-    return Step({.kind = detail::StepKind::reshape, .name = "reshape", .shape = shape, .layout = std::move(layout)});
+    return Step({.name = "reshape", .fold = &detail::Folder::reshape, .shape = shape, .layout = std::move(layout)});
 }
 
 /// Adds a last axis of `classes` zeros with a one at each label.
-inline Step one_hot(Index classes) {
+template <detail::Family F = detail::Family::one_hot> Step one_hot(Index classes) {
     if (classes < 1 || classes > detail::max_extent)
         detail::fail({"one_hot(", classes, "): give from 1 to 2^24 classes."});
-    return Step({.kind = detail::StepKind::one_hot, .name = "one_hot", .classes = classes});
+    return Step({.name = "one_hot",
+                 .fold = &detail::Folder::one_hot,
+                 .kernels = detail::link_kernels<F>(),
+                 .classes = classes});
 }
 
 namespace detail {
 
-TENSORLOADER_SETUP inline Step crop_step(StepKind kind, const char* name, Index height, Index width, Index padding) {
+TENSORLOADER_SETUP inline Step crop_step(const char* name, void (Folder::*fold)(const StepData&), KernelLink kernels,
+                                         Index height, Index width, Index padding) {
     if (height < 1 || width < 1 || height > max_extent || width > max_extent)
         fail({name, ": the crop is ", height, " x ", width, ". Each side must be from 1 to 2^24."});
     if (padding < 0 || padding > max_extent) fail({name, ": the padding is ", padding, ". It must be from 0 to 2^24."});
-    return Step({.kind = kind, .name = name, .height = height, .width = width, .padding = padding});
+    return Step({.name = name, .fold = fold, .kernels = kernels, .height = height, .width = width, .padding = padding});
 }
 
 } // namespace detail
 
 /// Adds `padding` zeros on each side of the image, then cuts out a window at a random place.
-inline Step random_crop(Index height, Index width, Index padding = 0) {
-    return detail::crop_step(detail::StepKind::random_crop, "random_crop", height, width, padding);
+template <detail::Family F = detail::Family::image> Step random_crop(Index height, Index width, Index padding = 0) {
+    return detail::crop_step("random_crop", &detail::Folder::random_crop, detail::link_kernels<F>(), height, width,
+                             padding);
 }
 
 /// Cuts out the middle. An odd margin leaves the extra pixel below or to the right.
-inline Step center_crop(Index height, Index width) {
-    return detail::crop_step(detail::StepKind::center_crop, "center_crop", height, width, 0);
+template <detail::Family F = detail::Family::image> Step center_crop(Index height, Index width) {
+    return detail::crop_step("center_crop", &detail::Folder::center_crop, detail::link_kernels<F>(), height, width, 0);
 }
 
 /// Mirrors left and right, half of the time.
-inline Step random_flip() { return Step({.kind = detail::StepKind::random_flip, .name = "random_flip"}); }
+template <detail::Family F = detail::Family::image> Step random_flip() {
+    return Step({.name = "random_flip", .fold = &detail::Folder::random_flip, .kernels = detail::link_kernels<F>()});
+}
 
 /// To CHW. An HW image gets one channel.
-inline Step channels_first() { return Step({.kind = detail::StepKind::channels_first, .name = "channels_first"}); }
+template <detail::Family F = detail::Family::image> Step channels_first() {
+    return Step(
+        {.name = "channels_first", .fold = &detail::Folder::channels_first, .kernels = detail::link_kernels<F>()});
+}
 
 /// To HWC. An HW image gets one channel.
-inline Step channels_last() { return Step({.kind = detail::StepKind::channels_last, .name = "channels_last"}); }
+template <detail::Family F = detail::Family::image> Step channels_last() {
+    return Step(
+        {.name = "channels_last", .fold = &detail::Folder::channels_last, .kernels = detail::link_kernels<F>()});
+}
 
 } // namespace tensorloader

@@ -190,7 +190,7 @@ private:
             for (Index i = 0; i < count; ++i) store_lanes<To>(line + picks[i].place, _mm256_load_ps(recipes[i].fill));
     }
 
-    TENSORLOADER_SETUP void choose_stores(DType type);
+    void choose_stores(DType type);
 
     Geometry geometry_;
     Lines lines_;

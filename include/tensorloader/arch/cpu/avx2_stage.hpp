@@ -28,7 +28,7 @@ template <class From, class To> TENSORLOADER_AVX2 void fused_stage(const Run& gi
     }
     constexpr Index line = 64 / sizeof(From);
     Index i = 0;
-    if (run.mask == 0) {
+    if (OneOf<From, std::uint8_t, float> && run.mask == 0) { // Only the common types are worth a second loop.
         const __m256 a = load_lanes<float>(run.a), b = load_lanes<float>(run.b);
         for (; i + line <= run.count; i += line) {
             __builtin_prefetch(run.ahead + i * Index{sizeof(From)});
@@ -65,13 +65,18 @@ template <class To> TENSORLOADER_AVX2 void wide_stage(const Run& given) {
 }
 
 /// One pass from `from` to `to`, or null. Bytes and floats go to every type with a store; the other narrow types go
-/// only to f32, which keeps the kernels few.
-inline Stage find_fused_stage(DType from, DType to) {
+/// only to f32, which keeps the kernels few. Without `Casts`, `to` is f32.
+template <bool Casts> Stage find_fused_stage(DType from, DType to) {
     if (!can_store(to)) return nullptr;
-    if (from == DType::u8) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<std::uint8_t, To>; });
-    if (from == DType::f32) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<float, To>; });
+    if constexpr (Casts) {
+        if (from == DType::u8)
+            return visit_store(to, []<class To>(To) -> Stage { return fused_stage<std::uint8_t, To>; });
+        if (from == DType::f32) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<float, To>; });
+    }
     if (to != DType::f32) return nullptr;
     switch (from) {
+    case DType::u8: return fused_stage<std::uint8_t, float>;
+    case DType::f32: return fused_stage<float, float>;
     case DType::i8: return fused_stage<std::int8_t, float>;
     case DType::u16: return fused_stage<std::uint16_t, float>;
     case DType::i16: return fused_stage<std::int16_t, float>;

@@ -11,15 +11,15 @@ public:
     /// Elements in a tile between two stages.
     static constexpr Index tile = 512;
 
-    TENSORLOADER_SETUP Converter(const Plan& plan, Isa isa)
-        : chain_(choose_chain(plan, isa)), from_size_(size_of(plan.source.dtype)), to_size_(size_of(plan.output.dtype)),
+    TENSORLOADER_SETUP Converter(const Plan& plan, const Chain& chain)
+        : chain_(chain), from_size_(size_of(plan.source.dtype)), to_size_(size_of(plan.output.dtype)),
           lane_size_(plan.wide() ? 8 : 4), channels_(chain_.affine < 0 ? 1 : std::ssize(plan.coefficients)),
           stride_(plan.coefficient_stride), interleaved_(channels_ > 1 && stride_ < 32) {
         // Interleaved channels get a table with an entry an element, long enough to be worth a call from any start.
         // Otherwise each channel gets one vector.
         entries_ = interleaved_ ? channels_ * stride_ + tile : channels_ * 8;
         const Index padded = entries_ + 8;
-        table_.resize(2 * padded * lane_size_);
+        table_ = std::vector<std::byte>(2 * padded * lane_size_);
         for (Index i = 0; i < padded; ++i) {
             const Coefficients c = effective_coefficients(plan, i / (interleaved_ ? stride_ : 8) % channels_);
             if (plan.wide())

@@ -12,7 +12,7 @@ namespace detail {
 
 class CpuBackend final : public Backend {
 public:
-    TENSORLOADER_SETUP CpuBackend(const Source& source, Isa isa) : filler_(source, isa) {}
+    TENSORLOADER_SETUP CpuBackend(const SharedSource& source, Isa isa) : filler_(source, isa) {}
 
     TENSORLOADER_SETUP std::unique_ptr<Buffers> allocate(Index rows) const override {
         return std::make_unique<HostBuffers>(filler_.layout(rows));
@@ -28,7 +28,7 @@ private:
 
 template <> struct ArchTraits<Cpu> {
     template <class T> using View = TensorView<T>;
-    static std::unique_ptr<Backend> make_backend(const Cpu& /*arch*/, const Source& source) {
+    static std::unique_ptr<Backend> make_backend(const Cpu& /*arch*/, const SharedSource& source) {
         return std::make_unique<CpuBackend>(source, best_isa());
     }
 };

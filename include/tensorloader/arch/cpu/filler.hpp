@@ -1,36 +1,18 @@
 // Makes a batch in host memory: finds each field's stored rows and runs its kernel over them.
 #pragma once
 
-#include <tensorloader/arch/cpu/avx2_image.hpp>
-#include <tensorloader/arch/cpu/flat.hpp>
-#include <tensorloader/arch/cpu/one_hot.hpp>
+#include <tensorloader/arch/cpu/families.hpp>
 
 namespace tensorloader::detail::cpu {
 
-TENSORLOADER_SETUP inline std::unique_ptr<Kernel> choose_kernel(const Plan& plan, Isa isa) {
-    Kernel* kernel = nullptr;
-    if (plan.is_copy())
-        kernel = new CopyKernel(bytes_of(plan.source), isa);
-    else if (plan.classes != 0)
-        kernel = new OneHotKernel(plan);
-    else if (!plan.rearranges())
-        kernel = new FlatKernel(plan, isa);
-#ifdef TENSORLOADER_AVX2
-    else if (isa == Isa::avx2 && avx2::ByteImageKernel::takes(plan))
-        kernel = new avx2::ByteImageKernel(plan);
-#endif
-    else
-        kernel = new ImageKernel(plan, isa);
-    return std::unique_ptr<Kernel>(kernel);
-}
-
 class Filler {
 public:
-    TENSORLOADER_SETUP Filler(Source source, Isa isa) : source_(std::move(source)), routes_(source_.plans.size()) {
+    TENSORLOADER_SETUP Filler(SharedSource source, Isa isa)
+        : source_(std::move(source)), routes_(source_->plans.size()) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Plan& plan = source_.plans[field];
+            const Plan& plan = source_->plans[field];
             Route& route = routes_[field];
-            route.resident = source_.data->resident(field);
+            route.resident = source_->data->resident(field);
             route.from_bytes = bytes_of(plan.source);
             route.to_bytes = bytes_of(plan.output);
             route.in_place = !route.resident && plan.is_copy();
@@ -40,10 +22,10 @@ public:
     }
 
     TENSORLOADER_SETUP HostLayout layout(Index rows) const {
-        std::vector<Index> staged;
-        for (const Route& route : routes_)
-            staged.push_back(route.resident || route.in_place ? HostLayout::unstaged : route.from_bytes);
-        return {output_schema(source_.plans), staged, rows};
+        std::vector<Index> staged(routes_.size(), HostLayout::unstaged);
+        for (std::size_t i = 0; i < routes_.size(); ++i)
+            if (!routes_[i].resident && !routes_[i].in_place) staged[i] = routes_[i].from_bytes;
+        return {output_schema(source_->plans), staged, rows};
     }
 
     void fill(const Job& job, std::span<std::byte* const> outputs, Workspace& workspace) const {
@@ -54,7 +36,7 @@ public:
             if (job.size > valid) std::memset(outputs[field] + valid * row_bytes, 0, (job.size - valid) * row_bytes);
         }
         if (valid == 0) return;
-        if (reads_) read_rows(*source_.data, job, workspace.columns.data(), workspace.scratch);
+        if (reads_) read_rows(*source_->data, job, workspace.columns.data(), workspace.scratch);
 
         const Key key = job.transform_key();
         const std::byte** rows = workspace.rows;
@@ -67,8 +49,7 @@ public:
                 for (Index row = 0; row < valid; ++row)
                     rows[row] = workspace.columns[field].data + row * route.from_bytes;
             std::fill_n(rows + valid, Workspace::lookahead, rows[valid - 1]);
-            const Plan& plan = source_.plans[field];
-            for (Index row = 0; plan.classes != 0 && row < valid; ++row) check_labels(plan, job, row, rows[row]);
+            route.kernel->check(job, rows);
             route.kernel->run({rows, valid, outputs[field], key, job.first_position});
         }
     }
@@ -82,7 +63,7 @@ private:
         std::unique_ptr<Kernel> kernel;
     };
 
-    Source source_;
+    SharedSource source_;
     std::vector<Route> routes_;
     bool reads_ = false;
 };

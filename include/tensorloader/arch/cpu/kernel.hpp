@@ -21,6 +21,8 @@ struct FieldJob {
 class Kernel {
 public:
     virtual ~Kernel() = default;
+    /// Throws if a stored row has no result.
+    virtual void check(const Job& /*job*/, const std::byte* const* /*rows*/) const {}
     virtual void run(const FieldJob& job) const = 0;
 };
 

@@ -6,7 +6,6 @@
 
 namespace tensorloader::detail::cpu {
 
-/// The labels have been checked.
 class OneHotKernel final : public Kernel {
 public:
     TENSORLOADER_SETUP explicit OneHotKernel(const Plan& plan)
@@ -24,6 +23,10 @@ public:
         background_.resize(row_bytes_);
         for (Index element = 0; element < row_bytes_ / size_; ++element)
             write(background_.data(), element, &Constants::off);
+    }
+
+    void check(const Job& job, const std::byte* const* rows) const override {
+        for (Index row = 0; row < job.valid(); ++row) check_labels(plan_, job, row, rows[row]);
     }
 
     void run(const FieldJob& job) const override {
