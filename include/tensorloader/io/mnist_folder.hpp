@@ -58,9 +58,7 @@ private:
     }
 
     static bool is_called(const std::string& name, const std::string& wanted) {
-        const std::string path = join({"/", name, "/"});
-        return path.find(join({"/", wanted, "/"})) != std::string::npos ||
-               path.ends_with(join({"/emnist-", wanted, "/"}));
+        return join({"/", name, "/"}).find(join({"/", wanted, "/"})) != std::string::npos;
     }
 
     static std::string list(const std::vector<Set>& sets) {

@@ -29,6 +29,14 @@ struct Plan {
         return output_element / coefficient_stride % std::ssize(coefficients);
     }
 
+    /// Whether all pixels have the same coefficients. They differ if `normalize` takes the columns of a flattened
+    /// image.
+    bool same_at_each_pixel() const {
+        const Geometry& g = geometry;
+        return coefficients.size() == 1 ||
+               (std::ssize(coefficients) == g.channels && coefficient_stride == (g.planar ? g.height * g.width : 1));
+    }
+
     /// Whether the arithmetic is done in f64, not f32.
     bool wide() const { return output.dtype == DType::f64 || facts(source.dtype).digits > 24; }
 

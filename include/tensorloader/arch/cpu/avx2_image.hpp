@@ -16,7 +16,7 @@ public:
     TENSORLOADER_SETUP static bool takes(const Plan& plan) {
         const Geometry& g = plan.geometry;
         const Lines lines(g);
-        if (plan.source.dtype != DType::u8 || !can_store(plan.output.dtype)) return false;
+        if (plan.source.dtype != DType::u8 || !can_store(plan.output.dtype) || !plan.same_at_each_pixel()) return false;
         if (lines.length < 8 || g.row_stride < 16 || g.pixel_stride > 8) return false;
         return lines.depth == 1 ? g.pixel_stride <= 5 : g.channel_stride == 1;
     }

@@ -29,9 +29,11 @@ public:
         : converter_(plan, chain), geometry_(plan.geometry), lines_(geometry_), from_size_(size_of(plan.source.dtype)),
           to_size_(size_of(plan.output.dtype)), from_bytes_(bytes_of(plan.source)), converts_(!plan.keeps_bits()),
           gather_(visit_size(from_size_, []<class T>(T) -> Gather { return gather<T>; })),
-          padding_(lines_.planes * lines_.length * to_size_) {
-        for (Index i = 0; i < lines_.planes * lines_.length; ++i) {
-            const Index element = i / lines_.length * geometry_.height * lines_.length + i % lines_.length;
+          padding_lines_(plan.same_at_each_pixel() ? 1 : geometry_.height),
+          padding_(lines_.planes * padding_lines_ * lines_.length * to_size_) {
+        const Index per_plane = padding_lines_ * lines_.length;
+        for (Index i = 0; i < lines_.planes * per_plane; ++i) {
+            const Index element = i / per_plane * geometry_.height * lines_.length + i % per_plane;
             store_constant(plan, plan.coefficients[plan.coefficient_of(element)].fill, padding_.data() + i * to_size_);
         }
     }
@@ -45,8 +47,10 @@ public:
             const Window w = g.window(job.sample_key(row));
             const std::byte* ahead = job.rows[row + distance];
             for (Index plane = 0; plane < lines_.planes; ++plane) {
-                const std::byte* padding = padding_.data() + plane * line_bytes;
+
                 for (Index y = 0; y < g.height; ++y, to += line_bytes, ahead += share) {
+                    const std::byte* padding =
+                        padding_.data() + (plane * padding_lines_ + (padding_lines_ == 1 ? 0 : y)) * line_bytes;
                     if (distance != 0 && share != 0) prefetch(ahead, share);
                     if (y < w.y_begin || y >= w.y_end || w.x_begin == w.x_end) {
                         std::memcpy(to, padding, line_bytes);
@@ -54,18 +58,20 @@ public:
                     }
                     if (w.x_begin > 0) std::memcpy(to, padding, w.x_begin * pixel_bytes);
                     if (w.x_end < g.width)
-                        std::memcpy(to + w.x_end * pixel_bytes, padding, (g.width - w.x_end) * pixel_bytes);
+                        std::memcpy(to + w.x_end * pixel_bytes, padding + w.x_end * pixel_bytes,
+                                    (g.width - w.x_end) * pixel_bytes);
                     const Index start = (w.top + y) * g.row_stride +
                                         (w.left + w.direction * w.x_begin) * g.pixel_stride + plane * g.channel_stride;
                     run_line(job.rows[row] + start * from_size_, w.direction * g.pixel_stride, w.x_end - w.x_begin,
-                             to + w.x_begin * pixel_bytes, (plane * g.height + y) * lines_.length);
+                             to + w.x_begin * pixel_bytes,
+                             (plane * g.height + y) * lines_.length + w.x_begin * lines_.depth);
                 }
             }
         }
     }
 
 private:
-    // `first` is the output element of any pixel of this line: they all have the same coefficients.
+    // `first` is the number of the output element at `to`.
     void run_line(const std::byte* from, Index step, Index pixels, std::byte* to, Index first) const {
         const Index depth = lines_.depth, channel_stride = geometry_.channel_stride;
         if (step == depth && (depth == 1 || channel_stride == 1))
@@ -83,7 +89,7 @@ private:
                 for (Index c = 0; c < channels; ++c)
                     gather_(from + (x * step + (channel + c) * channel_stride) * from_size_, step,
                             packed + c * from_size_, depth, count);
-                if (converts_) converter_.run(tile, output, count * channels, first + channel, tile);
+                if (converts_) converter_.run(tile, output, count * channels, first + x * depth + channel, tile);
             }
         }
     }
@@ -94,7 +100,8 @@ private:
     Index from_size_, to_size_, from_bytes_;
     bool converts_;
     Gather gather_;
-    std::vector<std::byte> padding_; ///< One line of padding for each plane.
+    Index padding_lines_;            ///< One, if all lines of a plane have the same padding.
+    std::vector<std::byte> padding_; ///< That many lines for each plane.
 };
 
 } // namespace tensorloader::detail::cpu

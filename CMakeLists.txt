@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(tensorloader VERSION 0.1.0 DESCRIPTION "Feeds training loops" LANGUAGES CXX)
+
+option(TENSORLOADER_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORLOADER_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORLOADER_BENCHMARKS "Build the benchmarks" OFF)
+option(TENSORLOADER_NATIVE "Build the net's examples and benchmarks with -march=native" ON)
+option(TENSORLOADER_WERROR "Make warnings errors in the tests, examples and benchmarks" OFF)
+set(TENSORLOADER_SANITIZE "" CACHE STRING "Sanitizers for the tests and examples, such as address,undefined")
+set(TENSORLOADER_DATA_DIR "" CACHE PATH "The folder of public test files. Tests that need it are skipped without it")
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_library(tensorloader INTERFACE)
+add_library(tensorloader::tensorloader ALIAS tensorloader)
+target_include_directories(tensorloader INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(tensorloader INTERFACE cxx_std_20)
+target_link_libraries(tensorloader INTERFACE Threads::Threads)
+
+include(cmake/install.cmake)
+
+if(TENSORLOADER_TESTS OR TENSORLOADER_EXAMPLES OR TENSORLOADER_BENCHMARKS)
+    include(cmake/programs.cmake)
+endif()
+if(TENSORLOADER_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(TENSORLOADER_BENCHMARKS)
+    add_subdirectory(benchmarks)
+endif()
+if(TENSORLOADER_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# What the scripts share. Source it.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=$(getconf _NPROCESSORS_ONLN)
+build_packages=(g++ make cmake)
+example_packages=(libcli11-dev libeigen3-dev nlohmann-json3-dev zlib1g-dev)
+
+# Installs the Debian packages that are missing. Elsewhere it names them and goes on.
+need() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This needs your system's versions of these Debian packages: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    # One stale source among many must not stop the installation.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 || {
+        echo "As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    }
+}
+
+# configure PRESET [CMAKE FLAGS]
+configure() {
+    (cd "$root" && cmake --log-level=WARNING --preset "$@" >/dev/null)
+}
+
+# build PRESET [TARGET]
+build() {
+    cmake --build "$root/build/$1" --parallel "$jobs" --target "${2:-all}" >&2
+}

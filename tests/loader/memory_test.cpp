@@ -1,0 +1,82 @@
+// Counts allocations by replacing operator new, so it is a program of its own.
+#include "support/loading.hpp"
+
+#include <malloc.h>
+
+namespace {
+
+std::atomic<Index> allocations = 0, requested_bytes = 0, live_blocks = 0;
+
+void* counted(std::size_t size, std::size_t alignment) {
+    ++allocations, ++live_blocks, requested_bytes += static_cast<Index>(size);
+    return memalign(alignment, size);
+}
+
+__attribute__((noinline)) void uncounted(void* memory) {
+    if (memory != nullptr) --live_blocks;
+    std::free(memory);
+}
+
+} // namespace
+
+void* operator new(std::size_t size) { return counted(size, 16); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+    return counted(size, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { uncounted(memory); }
+void operator delete(void* memory, std::size_t) noexcept { uncounted(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { uncounted(memory); }
+void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { uncounted(memory); }
+
+TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cpu) {
+    const Index size = 20000;
+    const auto images = tl::array(std::vector<std::uint8_t>(size * 48), {size, 2, 8, 3}, "image");
+    const auto labels = tl::subset(tl::concat(generated(3), counting(3)), List(size, 2));
+    for (const int workers : {0, 2})
+        for (tl::LoaderOptions options : {tl::LoaderOptions{.sampler = tl::Shuffle{}},
+                                          {.sampler = tl::BlockShuffle{}},
+                                          {.sampler = tl::Weighted{iota(size)}}}) {
+            options.batch_size = 16, options.workers = workers;
+            options.transforms = {tl::on("image", tl::random_crop(2, 8, 1), tl::scale(2), tl::channels_first()),
+                                  tl::on("x", tl::one_hot(3))};
+            DataLoader loader(tl::zip(images, labels), options, Arch{});
+            {
+                std::vector<tl::Batch<Arch>> every_slot(loader.stats().slots);
+                for (auto& batch : every_slot) batch = loader.next();
+            }
+            const Index before = allocations;
+            Index rows = 0;
+            for (auto& batch : loader)
+                if ((rows += batch.template get<float>("x").shape()[0]) == 16000) break;
+            const Index made = allocations - before;
+            CHECK(made == 0);
+            CHECK(rows == 16000);
+        }
+}
+
+TEST_CASE("shuffling 10^9 samples takes no more memory than 10^3") {
+    const auto bytes_for = [](Index size) {
+        const Index before = requested_bytes;
+        DataLoader loader(generated(size), {.batch_size = 10, .sampler = tl::Shuffle{}, .workers = 0});
+        for (int i = 0; i < 50; ++i) loader.next();
+        return requested_bytes - before;
+    };
+    const Index small = bytes_for(1000), large = bytes_for(1000000000);
+    CHECK(small > 0);
+    CHECK(large == small);
+}
+
+TEST_CASE("memory does not grow by the epoch, and all of it is given back") {
+    const Index at_start = live_blocks;
+    Index growth = 0;
+    {
+        DataLoader loader(counting(100), {.batch_size = 7, .sampler = tl::Shuffle{}, .workers = 2});
+        one_epoch(loader);
+        const Index after_one = live_blocks;
+        for (int epoch = 0; epoch < 1000; ++epoch) one_epoch(loader);
+        growth = live_blocks - after_one;
+    }
+    const Index left = live_blocks - at_start;
+    CHECK(growth <= 8); // The next epoch's order may be in the making.
+    CHECK(left == 0);
+}

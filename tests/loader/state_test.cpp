@@ -1,0 +1,80 @@
+#include "support/loading.hpp"
+
+namespace {
+
+// Users have stored lines like this one. Its checksum is from a separate program in Python.
+const std::string version_1 =
+    "tensorloader-state v1 size=100 seed=42 sampler=shuffle epoch=2 position=30 check=2813338165";
+
+struct Named : tl::Sequential {
+    std::string name;
+    std::string fingerprint() const { return name; }
+};
+
+} // namespace
+
+TEST_CASE("version 1 is written and read") {
+    DataLoader loader(counting(100), {.batch_size = 30, .sampler = tl::Shuffle{}, .seed = 42});
+    loader.set_epoch(2);
+    loader.next();
+    CHECK(loader.state().to_string() == version_1);
+    const tl::LoaderState state = tl::LoaderState::parse(version_1);
+    CHECK(state == loader.state());
+    CHECK(List{state.epoch(), state.position()} == List{2, 30});
+}
+
+TEST_CASE("a line as an editor saves it is the same state") {
+    std::string upper = version_1;
+    for (char& c : upper) c = c == ' ' ? '\t' : static_cast<char>(std::toupper(c));
+    for (const std::string& line :
+         {version_1 + "\r\n", "\xef\xbb\xbf" + version_1, "\n\n  " + version_1 + " \n", upper})
+        CHECK(tl::LoaderState::parse(line).to_string() == version_1);
+}
+
+TEST_CASE("any cut or changed letter is noticed") {
+    for (std::size_t i = 0; i < version_1.size(); ++i) {
+        std::string changed = version_1;
+        changed[i] ^= 1;
+        CHECK_ERROR("the loader state", tl::LoaderState::parse(changed));
+        CHECK_ERROR("damaged", tl::LoaderState::parse(version_1.substr(0, i)));
+    }
+    CHECK_ERROR("more text", tl::LoaderState::parse(version_1 + "\n" + version_1));
+    CHECK_ERROR("version 2", tl::LoaderState::parse("tensorloader-state v2 anything"));
+    CHECK_ERROR("in range", tl::LoaderState::parse("tensorloader-state v1 size=9223372036854775808"));
+    CHECK_ERROR("one short line", tl::LoaderState::parse(std::string(1000000, ' ')));
+}
+
+TEST_CASE("another size, seed or sampler is refused by name, and the position stays") {
+    const auto restored = [](Index size, const tl::LoaderOptions& options) {
+        DataLoader loader(counting(size), options);
+        std::string message = error_of([&] { loader.restore(tl::LoaderState::parse(version_1)); });
+        CHECK(loader.epoch() == 0);
+        return message;
+    };
+    check_mentions(restored(99, {.sampler = tl::Shuffle{}, .seed = 42}), "dataset size 100, but this loader has 99",
+                   __LINE__);
+    check_mentions(restored(100, {.sampler = tl::Shuffle{}, .seed = 1}), "seed 42, but this loader has 1", __LINE__);
+    check_mentions(restored(100, {.seed = 42}), "sampler shuffle, but this loader has sequential", __LINE__);
+}
+
+TEST_CASE("any fingerprint makes one short line, and tells samplers apart") {
+    const std::string names[] = {"", "a b", "a\nb", "A_b", "a_b", std::string(5000, 'x'), std::string(5001, 'x')};
+    for (const std::string& saved : names) {
+        const std::string line = DataLoader(counting(3), {.sampler = Named{{}, saved}}).state().to_string();
+        CHECK(line.size() < 160);
+        CHECK(line.find('\n') == std::string::npos);
+        for (const std::string& name : names) {
+            DataLoader loader(counting(3), {.sampler = Named{{}, name}});
+            if (name == saved)
+                CHECK_NOTHROW(loader.restore(tl::LoaderState::parse(line)));
+            else
+                CHECK_ERROR("the sampler", loader.restore(tl::LoaderState::parse(line)));
+        }
+    }
+}
+
+TEST_CASE("the verdict follows the share of time spent waiting") {
+    CHECK(tl::LoaderStats{1, 1, 1, 99}.verdict() == "the loader keeps up: 1.0% of the time went to waiting for data");
+    CHECK(tl::LoaderStats{1, 1, 1, 3}.verdict().starts_with("the loader slows the loop: 25.0%"));
+    CHECK(tl::LoaderStats{1, 1, 3, 1}.verdict().starts_with("the loader is the bottleneck: 75.0%"));
+}

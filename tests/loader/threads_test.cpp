@@ -1,0 +1,143 @@
+// Workers, forks and exits. A hang here is ended by CTest's time limit.
+#include "support/loading.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace {
+
+Index thread_count() {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
+}
+
+/// Runs `function` in a child, and returns its exit status, or 128 plus the signal that ended it.
+template <class Function> int in_child(Function function) {
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(function());
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void wait_until(const std::atomic<Index>& value, Index least) {
+    while (value < least) std::this_thread::yield();
+}
+
+} // namespace
+
+TEST_CASE("workers prefetch across epochs, and no further than the ring") {
+    std::atomic<Index> reads = 0;
+    {
+        DataLoader loader(tl::generate(2, {{"x"}}, [&](Index, tl::Row) { ++reads; }), {.workers = 2, .slots = 5});
+        wait_until(reads, 5);
+        loader.next();
+        wait_until(reads, 6);
+    }
+    CHECK(reads == 6);
+}
+
+TEST_CASE("a caller that would wait fills a slot, and batches still come in order") {
+    std::atomic<Index> started = 0, finished = 0;
+    const auto data = tl::generate(3, {{"x", DType::i64, {}}}, [&](Index i, tl::Row row) {
+        if (started++ == 0) wait_until(finished, 2); // Holds the only worker until the caller has made later batches.
+        row.get<Index>(0)[0] = i;
+        ++finished;
+    });
+    DataLoader loader(data, {.workers = 1});
+    wait_until(started, 1);
+    CHECK(one_epoch(loader) == iota(3));
+}
+
+TEST_CASE("Cpu refills the slot that was freed last, and its views are writable") {
+    DataLoader loader(counting(10), {.workers = 0});
+    const Index* first = nullptr;
+    for (auto& batch : loader) {
+        const tl::TensorView<Index> view = batch.get<Index>("x");
+        if (first == nullptr) first = view.data();
+        CHECK(view.data() == first);
+        view(0) = -1;
+    }
+    CHECK(one_epoch(loader) == iota(10));
+}
+
+TEST_CASE("a loader left after break frees its threads and its dataset") {
+    DataLoader(counting(1), {.workers = 1}).next(); // A sanitizer starts a thread of its own with the first one.
+    const Index before = thread_count();
+    const auto token = std::make_shared<int>();
+    std::vector<tl::Batch<>> kept;
+    for (int round = 0; round < 100; ++round)
+        for (auto& batch : DataLoader(tl::generate(1000, {{"x"}}, [token](Index, tl::Row) {}), {.workers = 4})) {
+            kept.push_back(std::move(batch));
+            break;
+        }
+    CHECK(token.use_count() == 1);
+    while (thread_count() > before) std::this_thread::yield(); // A joined thread is listed for a moment longer.
+}
+
+TEST_CASE("moves in the middle of prefetching lose no slot and no sample") {
+    DataLoader loader(generated(50), {.batch_size = 3, .sampler = tl::Shuffle{}, .workers = 6, .slots = 3});
+    DataLoader oracle(generated(50), {.batch_size = 3, .sampler = tl::Shuffle{}}, tl::Reference{});
+    tl::Rng rng(1);
+    for (int round = 0; round < 3000; ++round) {
+        const Index action = rng.below(6), epoch = rng.below(4);
+        if (action == 0) loader.rewind(), oracle.rewind();
+        if (action == 1) loader.set_epoch(epoch), oracle.set_epoch(epoch);
+        if (action == 2) loader.restore(oracle.state());
+        REQUIRE(xs(loader.next()) == xs(oracle.next()));
+    }
+}
+
+TEST_CASE("several threads may share a loader, and each batch goes to one of them") {
+    DataLoader loader(counting(5000), {.batch_size = 3, .workers = 2});
+    List seen[3];
+    std::vector<std::thread> threads;
+    for (List& mine : seen)
+        threads.emplace_back([&mine, running = loader.begin()]() mutable {
+            for (; running != std::default_sentinel; ++running) mine = std::move(mine) + xs(*running);
+        });
+    for (std::thread& thread : threads) thread.join();
+    CHECK(loader.stats().samples == 5000);
+    CHECK(sorted(seen[0] + seen[1] + seen[2]) == iota(5000));
+}
+
+TEST_CASE("in a forked child, a loader with workers throws, tells its state and can be destroyed") {
+    for (int round = 0; round < 20; ++round) {
+        std::optional<DataLoader<tl::AnyDataset>> loader(std::in_place, counting(100), tl::LoaderOptions{.workers = 3});
+        tl::Batch<> held = loader->next();
+        CHECK(in_child([&] {
+                  if (error_of([&] { loader->next(); }).find("before a fork") == std::string::npos) return 1;
+                  const tl::LoaderState state = loader->state();
+                  held = {};
+                  loader.reset();
+                  return state.position() == 1 ? 0 : 2;
+              }) == 0);
+        CHECK(one_epoch(*loader) == iota(99, 1));
+    }
+}
+
+TEST_CASE("in a forked child, a loader without workers goes on") {
+    DataLoader loader(counting(5), {.workers = 0});
+    loader.next();
+    CHECK(in_child([&] { return one_epoch(loader) == iota(4, 1) ? 0 : 1; }) == 0);
+}
+
+TEST_CASE("a program may exit while loaders work, even from a worker") {
+    CHECK(in_child([]() -> int {
+              static tl::Batch<> outlives_its_loader;
+              static DataLoader destroyed(generated(1000000), {.batch_size = 1000, .workers = 3});
+              outlives_its_loader = destroyed.next();
+              std::exit(7);
+          }) == 7);
+    CHECK(in_child([]() -> int {
+              static std::atomic<Index> made = 0;
+              static DataLoader loader(
+                  tl::generate(9, {{"x"}}, [](Index, tl::Row) { wait_until(made, 1), std::exit(8); }), {.workers = 1});
+              for (made = 1;;) pause();
+          }) == 8);
+}

@@ -1,0 +1,143 @@
+#include "support/loading.hpp"
+
+#include <tensorloader/nn.hpp>
+
+#include <cmath>
+
+namespace nn = tl::nn;
+TYPE_TO_STRING(tl::Reference);
+TYPE_TO_STRING(tl::Cpu);
+
+namespace {
+
+const nn::SoftmaxCrossEntropy weighted{.label = "y", .weight = "w"};
+
+/// The class is the place of the largest of the first three values.
+tl::AnyDataset points(Index size) {
+    return tl::generate(size, {{"x", DType::f32, {2, 3}}, {"y", DType::u8, {}}, {"w", DType::f32, {}}},
+                        [](Index i, tl::Row row) {
+                            tl::Rng rng(i);
+                            const std::span<float> x = row.get<float>("x");
+                            for (float& value : x) value = static_cast<float>(2 * rng.uniform() - 1);
+                            row.get<std::uint8_t>("y")[0] =
+                                static_cast<std::uint8_t>(std::max_element(x.begin(), x.begin() + 3) - x.begin());
+                            row.get<float>("w")[0] = static_cast<float>(0.5 + rng.uniform());
+                        });
+}
+
+/// Has every operator, and uses one weight twice.
+nn::Graph deep_graph() {
+    nn::Graph graph(1);
+    std::string x = nn::relu(graph, nn::dense(graph, nn::flatten(graph, graph.input("x", {2, 3})), 5));
+    x = nn::tanh(graph, nn::dense(graph, nn::flatten(graph, x), 5));
+    const std::vector<std::string> names = graph.parameters();
+    x = nn::sigmoid(graph, nn::gemm(graph, x, names[2], names[3]));
+    graph.output(nn::dense(graph, x, 3));
+    return graph;
+}
+
+/// Its output is its bias, `logits`.
+nn::Graph constant_graph(const std::vector<float>& logits) {
+    nn::Graph graph;
+    const std::string weight = graph.parameter("weight", {1, 2}, {0, 0}), bias = graph.parameter("bias", {2}, logits);
+    graph.output(nn::gemm(graph, graph.input("x", {1}), weight, bias));
+    return graph;
+}
+
+template <class Arch>
+tl::Batch<Arch> zeros_with(const List& labels, const std::vector<float>& weights,
+                           tl::LoaderOptions options = {.batch_size = 4, .tail = tl::Tail::pad}) {
+    const std::size_t size = labels.size();
+    return DataLoader(tl::zip(tl::array(std::vector<float>(size), {size, 1}, "x"), tl::array(labels, {size}, "y"),
+                              tl::array(weights, {size}, "w")),
+                      options, Arch{})
+        .next();
+}
+
+} // namespace
+
+TEST_CASE_TEMPLATE("the loss is the weighted mean over the valid rows", Arch, tl::Reference, tl::Cpu) {
+    nn::Model<Arch> model(constant_graph({1000, 1000 + std::log(3.f)})); // Probabilities 1/4 and 3/4.
+    const auto batch = zeros_with<Arch>({0, 1}, {2, 1});
+    model.backward(batch, weighted);
+    CHECK(model.metrics().samples == 2);
+    CHECK(model.metrics().loss == doctest::Approx((2 * std::log(4) + std::log(4 / 3.)) / 2).epsilon(1e-4));
+    CHECK(model.metrics().accuracy == 0.5);
+    CHECK(model.gradient("bias")[0] == doctest::Approx((2 * -0.75 + 0.25) / 2).epsilon(1e-4));
+    CHECK(model.predict(batch).shape() == tl::Shape{2, 2});
+    model.reset_metrics();
+    model.train(zeros_with<Arch>({0}, {1}, {.shard = {1, 2}}), weighted, nn::Sgd{.weight_decay = 1});
+    CHECK(model.metrics().samples == 0);
+    CHECK(model.graph().values("bias")[0] == 1000);
+}
+
+TEST_CASE_TEMPLATE("gradients match finite differences", Arch, tl::Reference, tl::Cpu) {
+    const auto batch = DataLoader(points(7), {.batch_size = 7}, Arch{}).next();
+    nn::Graph graph = deep_graph();
+    nn::Model<Arch> model(graph);
+    model.backward(batch, weighted);
+    model.backward(batch, weighted);
+    for (const std::string& name : graph.parameters()) {
+        const std::vector<float> gradient = model.gradient(name);
+        for (std::size_t i = 0; i < gradient.size(); ++i) {
+            const auto loss_at = [&](float shift) {
+                nn::Graph moved = graph;
+                moved.values(name)[i] += shift;
+                nn::Model<Arch> probe(moved);
+                probe.evaluate(batch, weighted);
+                return probe.metrics().loss;
+            };
+            INFO(name, " ", i);
+            CHECK(std::fabs((loss_at(2e-3f) - loss_at(-2e-3f)) / 4e-3 - gradient[i]) < 1e-4);
+        }
+    }
+}
+
+TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, tl::Reference, tl::Cpu) {
+    const auto batch = zeros_with<Arch>({0}, {1});
+    nn::Model<Arch> by_sgd(constant_graph({1, -1})), by_adam(constant_graph({1, -1}));
+    const auto slope = [](double bias) { return 1 / (1 + std::exp(-2 * bias)) - 1; };
+    double s = 1, velocity = 0, a = 1, mean = 0, square = 0;
+    for (int step = 1; step <= 5; ++step) {
+        by_sgd.train(batch, weighted, nn::Sgd{.learning_rate = 0.5, .momentum = 0.9, .weight_decay = 0.01});
+        velocity = 0.9 * velocity + slope(s) + 0.01 * s;
+        s -= 0.5 * velocity;
+        CHECK(by_sgd.graph().values("bias")[0] == doctest::Approx(s).epsilon(1e-4));
+
+        by_adam.train(batch, weighted, nn::Adam{.learning_rate = 0.2, .epsilon = 0.01, .weight_decay = 0.1});
+        mean = 0.9 * mean + 0.1 * slope(a), square = 0.999 * square + 0.001 * slope(a) * slope(a);
+        a -= 0.2 *
+             (0.1 * a + mean / (1 - std::pow(0.9, step)) / (std::sqrt(square / (1 - std::pow(0.999, step))) + 0.01));
+        CHECK(by_adam.graph().values("bias")[0] == doctest::Approx(a).epsilon(1e-4));
+    }
+}
+
+TEST_CASE_TEMPLATE("a net learns", Arch, tl::Reference, tl::Cpu) {
+    nn::Model<Arch> model(deep_graph());
+    DataLoader loader(points(1000), {.batch_size = 32, .sampler = tl::Shuffle{}}, Arch{});
+    for (int epoch = 0; epoch < 20; ++epoch) {
+        model.reset_metrics();
+        for (auto& batch : loader) model.train(batch, weighted, nn::Adam{.learning_rate = 0.01});
+    }
+    CHECK(model.metrics().samples == 1000);
+    CHECK(model.metrics().accuracy > 0.95);
+}
+
+TEST_CASE("a graph or a batch that does not fit is refused") {
+    nn::Graph graph;
+    const std::string x = graph.input("x", {2, 3});
+    CHECK_ERROR("Flatten it first", nn::dense(graph, x, 4));
+    CHECK_ERROR("no value \"z\"", nn::relu(graph, "z"));
+    CHECK_ERROR("already has", graph.input("x", {1}));
+    CHECK_ERROR("3 values", graph.parameter("p", {2}, {1, 2, 3}));
+    CHECK_ERROR("[1, 6], [2] and [2]", nn::gemm(graph, nn::flatten(graph, x), graph.parameter("p", {2}, {1, 2}), "p"));
+    CHECK_ERROR("no output", nn::Model<>(graph));
+
+    nn::Model model(constant_graph({0, 0}));
+    CHECK_ERROR("the label 2, but the graph has 2", model.evaluate(zeros_with<tl::Cpu>({2}, {1}), weighted));
+    CHECK_ERROR("needs the field \"label\"", model.evaluate(zeros_with<tl::Cpu>({0}, {1}), {}));
+    CHECK_ERROR("one integer", model.evaluate(zeros_with<tl::Cpu>({0}, {1}), {.label = "w"}));
+    CHECK_ERROR("needs \"x\" f32 [1], but the batch has \"x\" f32 [2, 3]", model.predict(DataLoader(points(1)).next()));
+    CHECK_ERROR("momentum is 1", model.update(nn::Sgd{.momentum = 1}));
+    CHECK_ERROR("learning_rate is -1", model.update(nn::Adam{.learning_rate = -1}));
+}

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX)
+find_package(tensorloader 0.1 REQUIRED)
+add_executable(consumer ${SOURCE})
+target_link_libraries(consumer PRIVATE tensorloader::tensorloader)

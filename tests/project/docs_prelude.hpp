@@ -1,0 +1,14 @@
+// What the fragments in the docs take for granted.
+#pragma once
+
+#include <tensorloader/io/idx.hpp>
+#include <tensorloader/nn.hpp>
+#include <tensorloader/tensorloader.hpp>
+
+#include <iostream>
+
+namespace tl = tensorloader;
+namespace nn = tensorloader::nn;
+
+extern tl::AnyDataset data;
+extern tl::DataLoader<tl::AnyDataset> loader;

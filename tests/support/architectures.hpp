@@ -1,0 +1,24 @@
+// The architectures that the contract suite runs on.
+#pragma once
+
+#include "support/loading.hpp"
+
+/// Cpu with the kernels for processors that have no AVX2.
+struct Portable {};
+
+template <> struct tl::detail::ArchTraits<Portable> : ArchTraits<Cpu> {
+    static std::unique_ptr<Backend> make_backend(const Portable& /*arch*/, const SharedSource& source) {
+        return std::make_unique<CpuBackend>(source, Isa::portable);
+    }
+};
+
+using tl::Cpu;
+using tl::Reference;
+TYPE_TO_STRING(Reference);
+TYPE_TO_STRING(Cpu);
+TYPE_TO_STRING(Portable);
+
+#define ARCHITECTURES Reference, Cpu, Portable
+#define OPTIMISED_ARCHITECTURES Cpu, Portable
+
+template <class Arch> using Loader = DataLoader<tl::AnyDataset, Arch>;

@@ -1,0 +1,26 @@
+// A temporary folder that removes itself.
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+class ScratchFolder {
+public:
+    ScratchFolder() {
+        std::string name = std::filesystem::temp_directory_path() / "tensorloader-XXXXXX";
+        if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+        path = name;
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder() { std::filesystem::remove_all(path); }
+
+    std::filesystem::path write(const std::string& name, const std::string& bytes) const {
+        std::filesystem::create_directories((path / name).parent_path());
+        std::ofstream(path / name, std::ios::binary) << bytes;
+        return path / name;
+    }
+
+    std::filesystem::path path;
+};
