@@ -12,6 +12,13 @@ concept HasViews = requires(Batch batch) {
 static_assert(HasViews<const tl::Batch<>&> && !HasViews<tl::Batch<>> && !std::copyable<tl::Batch<>>);
 static_assert(std::ranges::input_range<Loader<Reference>> && !std::copyable<Loader<Reference>>);
 
+template <class Iterator>
+concept HasArrow = requires(Iterator iterator) {
+    std::forward<Iterator>(iterator)->size();
+};
+static_assert(HasArrow<Loader<Reference>::iterator&> && !HasArrow<Loader<Reference>::iterator>);
+static_assert(std::same_as<decltype(*std::declval<Loader<Reference>&>().begin()), tl::Batch<Reference>>);
+
 tl::AnyDataset failing_at(Index size, Index bad) {
     return tl::generate(size, {{"x", DType::i64, {}}}, [bad](Index i, tl::Row row) {
         if (i == bad) throw std::out_of_range("disk on fire");

@@ -16,6 +16,29 @@ struct WrongWrapper {
     void read(std::span<const Index> indices, tl::Rows rows) const { counting(1).read(indices, rows); }
 };
 
+struct SwappingWrapper {
+    Index size() const { return 1; }
+    tl::Schema schema() const { return {{"y", DType::i64, {}}, {"x", DType::i64, {}}}; }
+    void read(std::span<const Index> indices, tl::Rows rows) const {
+        tl::zip(counting(1), counting(1, 0, "y")).read(indices, rows);
+    }
+};
+
+/// Swallows the failure of its first sample, then fails without naming one.
+struct RetryingWrapper {
+    tl::AnyDataset inner = tl::generate(2, {{"x"}}, [](Index, tl::Row) { throw std::runtime_error("first"); });
+
+    Index size() const { return 2; }
+    tl::Schema schema() const { return inner.schema(); }
+    void read(std::span<const Index> indices, tl::Rows rows) const {
+        try {
+            inner.read(indices, rows);
+        } catch (const std::runtime_error&) {
+            throw std::logic_error("second");
+        }
+    }
+};
+
 } // namespace
 
 TEST_CASE("a dataset that cannot be right is refused when it is made") {
@@ -43,5 +66,11 @@ TEST_CASE("a row refuses a wrong name, number or type") {
     CHECK_ERROR("The schema has \"x\"", read_with([](Index, tl::Row row) { row.get<float>("y"); }));
     CHECK_ERROR("1 fields", read_with([](Index, tl::Row row) { row.get<float>(1); }));
     CHECK_ERROR("the field is f32. Ask for float", read_with([](Index, tl::Row row) { row.get<double>("x"); }));
+}
+
+TEST_CASE("a wrapper cannot mix up fields, or lend one sample's number to another error") {
     CHECK_ERROR("must be \"x\" i64", DataLoader(WrongWrapper{}).next());
+    CHECK_ERROR("must be \"x\" i64", DataLoader(SwappingWrapper{}).next());
+    CHECK_ERROR("the batch at positions 0 to 1 of epoch 0 failed: second",
+                DataLoader(RetryingWrapper{}, {.batch_size = 2}).next());
 }

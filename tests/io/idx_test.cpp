@@ -143,6 +143,16 @@ TEST_CASE("open_mnist finds the files under the names that people have") {
     CHECK(label_of(tl::open_mnist(nested.path)) == 3);
 }
 
+TEST_CASE("open_mnist prefers only the unprefixed files of the folder itself") {
+    const ScratchFolder folder;
+    write_set(folder, "fashion-mnist/train-images-idx3-ubyte", "fashion-mnist/train-labels-idx1-ubyte", 1);
+    write_set(folder, "MNIST/raw/train-images-idx3-ubyte", "MNIST/raw/train-labels-idx1-ubyte", 2);
+    CHECK_ERROR("several sets", tl::open_mnist(folder.path));
+    write_set(folder, "emnist-digits-train-images-idx3-ubyte", "emnist-digits-train-labels-idx1-ubyte", 3);
+    write_set(folder, "train-images-idx3-ubyte", "train-labels-idx1-ubyte", 4);
+    CHECK(label_of(tl::open_mnist(folder.path)) == 4);
+}
+
 TEST_CASE("open_mnist never guesses between sets") {
     const ScratchFolder folder;
     const auto open = [&](const char* set) { return tl::open_mnist(folder.path, tl::MnistPart::train, set); };

@@ -74,7 +74,7 @@ const tl::Field image{"x", DType::u8, {6, 8, 3}}, label{"x", DType::i64, {}};
 TEST_CASE("a folded list means what its steps do in order") {
     tl::Rng rng(11);
     std::map<std::string, int> used;
-    for (int round = 0; round < 1500; ++round) {
+    for (int round = 0; round < 20000; ++round) {
         tl::Field field = random_field(rng, "x");
         field.dtype = DType::f64;
         tl::Schema outputs;
@@ -98,6 +98,16 @@ TEST_CASE("a folded list means what its steps do in order") {
                            [](double a, double b) { return std::fabs(a - b) <= 1e-7 * (1 + std::fabs(b)); }));
     }
     CHECK(used.size() == 10);
+}
+
+TEST_CASE("a padded crop before one_hot pads with class 0, in either layout") {
+    for (const char* layout : {"CHW", "HWC"}) {
+        DataLoader loader(tl::array(List{2}, {1, 1, 1, 1}, "x", layout),
+                          {.transforms = {tl::on("x", tl::random_crop(3, 3, 1), tl::one_hot(3), tl::cast(DType::i64))}},
+                          tl::Reference{});
+        const List four_pixels{1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0};
+        CHECK(xs(loader.next()) == four_pixels + List{0, 0, 1} + four_pixels);
+    }
 }
 
 TEST_CASE("steps give the documented types, shapes and layouts") {
@@ -131,6 +141,7 @@ TEST_CASE("a step that cannot be right is refused") {
     CHECK_ERROR("no channel axis", folded({"x", DType::u8, {2, 2}}, tl::normalize({1, 2}, {1, 2})));
     CHECK_ERROR("has 5 elements", folded(image, tl::reshape({5})));
     CHECK_ERROR("not an image", folded(label, tl::random_flip()));
+    CHECK_ERROR("underflows", folded(image, tl::scale(1e-25), tl::scale(1e-25)));
     CHECK_ERROR("overflows", folded(image, tl::scale(1e30), tl::scale(1e30)));
 }
 

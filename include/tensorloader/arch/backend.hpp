@@ -3,6 +3,7 @@
 
 #include <tensorloader/arch/source.hpp>
 #include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/owned.hpp>
 
 #include <concepts>
 #include <memory>
@@ -38,7 +39,7 @@ public:
     /// The caller is done with the outputs: orders the next fill after its work.
     virtual void take_back() noexcept {}
     /// A copy of the first `rows` rows of each output, and of as many indices, that has been handed over.
-    virtual std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const = 0;
+    virtual Owned<Buffers> clone(const Schema& schema, Index rows) const = 0;
 
     Index capacity = 0;              ///< In rows.
     Index* indices = nullptr;        ///< In host memory.
@@ -52,7 +53,7 @@ class Backend {
 public:
     virtual ~Backend() = default;
 
-    virtual std::unique_ptr<Buffers> allocate(Index rows) const = 0;
+    virtual Owned<Buffers> allocate(Index rows) const = 0;
     /// Makes the job's batch, or queues its making. Threads call this at once, each with buffers of its own.
     virtual void fill(Buffers& buffers, const Job& job) const = 0;
 
@@ -68,7 +69,7 @@ template <class Arch> struct ArchTraits {};
 template <class Arch>
 concept Architecture = requires(const Arch& arch, const detail::SharedSource& source) {
 
-    { detail::ArchTraits<Arch>::make_backend(arch, source) } -> std::same_as<std::unique_ptr<detail::Backend>>;
+    { detail::ArchTraits<Arch>::make_backend(arch, source) } -> std::same_as<detail::Owned<detail::Backend>>;
 };
 
 } // namespace tensorloader

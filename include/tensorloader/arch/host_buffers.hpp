@@ -21,13 +21,13 @@ class HostLayout {
 public:
     /// `staged[i]` is the bytes of a row of field i's staging area, or `unstaged`.
     TENSORLOADER_SETUP HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows)
-        : rows_(rows), outputs_(schema.size()), staging_(staged.size()) {
+        : rows_(rows), outputs_(schema.size()), staged_(staged), staging_(staged.size()) {
         for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
         output_bytes_ = carver_.bytes();
         indices_ = carver_.add(rows, sizeof(Index));
         addresses_ = carver_.add(rows + Workspace::lookahead, sizeof(std::byte*));
         for (std::size_t i = 0; i < staged.size(); ++i)
-            staging_[i] = {staged[i], staged[i] == unstaged ? 0 : carver_.add(rows, staged[i])};
+            if (staged[i] != unstaged) staging_[i] = carver_.add(rows, staged[i]);
     }
 
     static constexpr Index unstaged = -1;
@@ -45,19 +45,13 @@ public:
         workspace.scratch = IndexScratch(rows_);
         workspace.columns = std::vector<Column>(staging_.size());
         for (std::size_t i = 0; i < staging_.size(); ++i)
-            if (staging_[i].row_bytes != unstaged)
-                workspace.columns[i] = {memory + staging_[i].offset, staging_[i].row_bytes};
+            if (staged_[i] != unstaged) workspace.columns[i] = {memory + staging_[i], staged_[i]};
     }
 
 private:
-    struct Staging {
-        Index row_bytes, offset;
-    };
-
     Carver carver_;
     Index rows_, output_bytes_, indices_, addresses_;
-    std::vector<Index> outputs_;
-    std::vector<Staging> staging_;
+    std::vector<Index> outputs_, staged_, staging_;
 };
 
 class HostBuffers final : public Buffers {
@@ -66,8 +60,8 @@ public:
         layout.place(memory_.data(), *this, workspace);
     }
 
-    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
-        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
+    Owned<Buffers> clone(const Schema& schema, Index rows) const override {
+        Owned<Buffers> copy = new HostBuffers(HostLayout(schema, {}, rows));
         std::memcpy(copy->indices, indices, rows * sizeof(Index));
         for (std::size_t i = 0; i < schema.size(); ++i)
             std::memcpy(copy->outputs[i], outputs[i], rows * bytes_of(schema[i]));

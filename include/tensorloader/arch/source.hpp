@@ -23,7 +23,8 @@ inline void read_rows(const DatasetBody& data, const Job& job, const Column* col
     try {
         data.read(job.indices, {&context, data.schema, columns, job.indices.size()});
     } catch (...) {
-        const Index row = context.failed_row;
+        // A wrapping dataset may have caught that exception and thrown another.
+        const Index row = context.failure == std::current_exception() ? context.failed_row : -1;
         if (row >= 0 && context.failed_index != job.indices[row])
             fail_nested(
                 {"reading ", job.describe(row), ", which is ", context.failed_index, " in its own part, failed"});

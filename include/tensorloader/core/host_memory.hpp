@@ -4,7 +4,6 @@
 #include <tensorloader/core/system.hpp>
 
 #include <cstddef>
-#include <memory>
 #include <new>
 
 namespace tensorloader::detail {
@@ -13,26 +12,22 @@ inline constexpr Index cache_line = 64;
 
 class HostMemory {
 public:
-    HostMemory() = default;
-
-    explicit HostMemory(Index bytes) {
-        const bool huge = bytes >= huge_page / 4;
-        const Index alignment = huge ? huge_page : cache_line, rounded = round_up(bytes, alignment);
-        const Free free{static_cast<std::align_val_t>(alignment)};
-        void* memory = ::operator new(static_cast<std::size_t>(rounded), free.alignment, std::nothrow);
-        if (memory == nullptr) fail({"out of memory: ", bytes, " bytes could not be allocated."});
-        memory_ = {static_cast<std::byte*>(memory), free};
-        if (huge) advise_huge_pages(memory, rounded);
+    explicit HostMemory(Index bytes) : alignment_(bytes >= huge_page / 4 ? huge_page : cache_line) {
+        const Index rounded = round_up(bytes, alignment_);
+        memory_ =
+            ::operator new(static_cast<std::size_t>(rounded), static_cast<std::align_val_t>(alignment_), std::nothrow);
+        if (memory_ == nullptr) fail({"out of memory: ", bytes, " bytes could not be allocated."});
+        if (alignment_ == huge_page) advise_huge_pages(memory_, rounded);
     }
+    HostMemory(const HostMemory&) = delete;
+    HostMemory& operator=(const HostMemory&) = delete;
+    ~HostMemory() { ::operator delete(memory_, static_cast<std::align_val_t>(alignment_)); }
 
-    std::byte* data() const { return memory_.get(); }
+    std::byte* data() const { return static_cast<std::byte*>(memory_); }
 
 private:
-    struct Free {
-        std::align_val_t alignment;
-        void operator()(std::byte* memory) const { ::operator delete(memory, alignment); }
-    };
-    std::unique_ptr<std::byte, Free> memory_{nullptr, Free{}};
+    Index alignment_;
+    void* memory_;
 };
 
 } // namespace tensorloader::detail

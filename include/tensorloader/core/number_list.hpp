@@ -29,7 +29,7 @@ template <class T, NumberRange R> std::vector<T> to_vector(const R& range) {
 class IndexList {
 public:
     IndexList() : IndexList(std::vector<Index>()) {}
-    IndexList(std::vector<Index>&& values) : values_(std::make_shared<const std::vector<Index>>(std::move(values))) {}
+    IndexList(std::vector<Index>&& values) : values_(new std::vector<Index>(std::move(values))) {}
     IndexList(std::initializer_list<Index> values) : IndexList(std::vector<Index>(values)) {}
     template <IntegerRange R> IndexList(const R& values) : IndexList(to_vector<Index>(values)) {}
 

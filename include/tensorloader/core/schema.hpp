@@ -74,4 +74,10 @@ TENSORLOADER_SETUP inline void check_schema(const Schema& schema) {
 }
 
 } // namespace detail
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Field& field) {
+    return out << detail::describe(field);
+}
+
 } // namespace tensorloader

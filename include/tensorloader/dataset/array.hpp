@@ -38,7 +38,7 @@ concept ElementRange =
 } // namespace detail
 
 /// `shape` has the samples first: {n, 28} is n samples of 28 values. An lvalue or a span is borrowed and must outlive
-/// every loader over it; an rvalue is owned. `layout` names the axes of one sample.
+/// every loader over it, unchanged; an rvalue is owned. `layout` names the axes of one sample.
 template <detail::ElementRange Values>
 AnyDataset array(Values&& values, const Shape& shape, std::string name, std::string layout = "") {
     if (shape.rank() == 0)

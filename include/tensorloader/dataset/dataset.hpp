@@ -74,7 +74,8 @@ public:
         if (indices.size() != set.size)
             detail::fail({"read: there are ", indices.size(), " indices for ", set.size, " rows. Give one a row."});
         for (std::size_t i = 0; i < own.size(); ++i)
-            if (i >= set.fields.size() || set.fields[i].dtype != own[i].dtype || set.fields[i].shape != own[i].shape)
+            if (i >= set.fields.size() || set.fields[i].dtype != own[i].dtype || set.fields[i].shape != own[i].shape ||
+                is_elsewhere(set.fields, own[i].name, i))
                 detail::fail({"read: field ", i, " of the rows must be ", detail::describe(own[i]),
                               ". Begin the outer dataset's schema with the inner one's."});
         for (const Index index : indices)
@@ -88,6 +89,11 @@ public:
     friend const detail::Body& detail_body(const AnyDataset& data) { return data.body_; }
 
 private:
+    /// A wrapper may rename a field, but a name at another place means that two fields were swapped.
+    static bool is_elsewhere(std::span<const Field> fields, const std::string& name, std::size_t place) {
+        return fields[place].name != name && detail::find_field(fields, name) >= 0;
+    }
+
     detail::Body body_;
 };
 

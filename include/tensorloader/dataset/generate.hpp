@@ -21,6 +21,7 @@ public:
                 Row row(rows, k);
                 function_(indices[k], row);
             } catch (...) {
+                rows.context->failure = std::current_exception();
                 rows.context->failed_row = rows.number(k);
                 rows.context->failed_index = indices[k];
                 throw;

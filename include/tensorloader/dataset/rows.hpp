@@ -5,7 +5,7 @@
 #include <tensorloader/core/schema.hpp>
 
 #include <cstddef>
-#include <memory>
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -56,6 +56,7 @@ struct ReadContext {
     Index first_position;
     IndexScratch& scratch;
     /// Set by a dataset that knows which row an exception is about, with the index that it was asked for.
+    std::exception_ptr failure{};
     Index failed_row = -1, failed_index = -1;
 };
 

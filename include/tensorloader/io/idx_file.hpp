@@ -6,6 +6,7 @@
 #include <tensorloader/io/idx_header.hpp>
 #include <tensorloader/io/mapped_file.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
@@ -39,6 +40,16 @@ TENSORLOADER_SETUP inline AnyDataset idx_array(const IdxHeader& header, const st
                                       Field{name, header.dtype, without_first_axis(header.shape)}, std::move(owner));
 }
 
+/// From realloc, which grows a large block without copying it.
+struct Inflated {
+    Inflated() = default;
+    Inflated(const Inflated&) = delete;
+    Inflated& operator=(const Inflated&) = delete;
+    ~Inflated() { std::free(bytes); }
+
+    std::byte* bytes = nullptr;
+};
+
 TENSORLOADER_SETUP inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
     GzipReader reader(path);
     char start[4 + 4 * Shape::max_rank] = {};
@@ -55,30 +66,28 @@ TENSORLOADER_SETUP inline AnyDataset inflate_idx(const char* path, Index file_by
               " bytes, over the limit of 16 GiB. Run gunzip on it: plain files are mapped."});
 
     // The buffer grows with the data that really comes, so a false promise costs nothing.
-    std::unique_ptr<std::byte, void (*)(void*)> data(nullptr, std::free);
+    const std::shared_ptr<Inflated> data(new Inflated);
     Index filled = 0;
     for (Index room = 0; filled == room && room <= header.bytes;) {
         room = std::min(header.bytes + 1, std::max(2 * room, Index{1} << 20)); // One more byte reaches the checksum.
-        void* grown = std::realloc(data.get(), static_cast<std::size_t>(room));
+        void* grown = std::realloc(data->bytes, static_cast<std::size_t>(room));
         if (grown == nullptr) fail({"out of memory for ", room, " bytes. Run gunzip on it: plain files are mapped."});
-        static_cast<void>(data.release());
-        data.reset(static_cast<std::byte*>(grown));
-        filled += reader.read(data.get() + filled, room - filled);
+        data->bytes = static_cast<std::byte*>(grown);
+        filled += reader.read(data->bytes + filled, room - filled);
     }
     // Damage often lengthens the data. The checksum at the end then tells the true cause.
     for (Index extra = 0;
-         filled > header.bytes && extra < 256 && reader.read(data.get(), std::min<Index>(filled, 65536)) > 0;)
+         filled > header.bytes && extra < 256 && reader.read(data->bytes, std::min<Index>(filled, 65536)) > 0;)
         ++extra;
     header.require_length(filled);
     if (reader.cut_short()) fail({"it ends before its gzip checksum. Download it again."});
-    from_big_endian(data.get(), header.bytes, size_of(header.dtype));
-    const std::byte* values = data.get();
-    return idx_array(header, name, values, std::move(data));
+    from_big_endian(data->bytes, header.bytes, size_of(header.dtype));
+    return idx_array(header, name, data->bytes, data);
 }
 
 TENSORLOADER_SETUP inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
-        const auto file = std::make_shared<const MappedFile>(path);
+        const std::shared_ptr<const MappedFile> file(new MappedFile(path));
         const std::string_view bytes = file->bytes();
         if (is_gzip(bytes)) return inflate_idx(path, std::ssize(bytes), name);
         const IdxHeader header = parse_idx_header(bytes.substr(0, 256));

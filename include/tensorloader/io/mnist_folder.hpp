@@ -13,7 +13,6 @@ class MnistFolder {
 public:
     struct Set {
         std::string name; ///< The subfolders and prefix before the usual file name, such as "emnist/raw/emnist-digits".
-        int depth;
         std::filesystem::path images{}, labels{};
     };
 
@@ -26,13 +25,15 @@ public:
         }
     }
 
-    /// The one set that is called `wanted` or, if that is empty, the one nearest the top.
+    /// The set whose whole name is `wanted` or, failing that, the only one that fits it.
     TENSORLOADER_SETUP Set choose(const std::string& wanted) const {
         std::vector<Set> best;
         for (const Set& set : sets_) {
-            if (!wanted.empty() && !is_called(set.name, lower(wanted))) continue;
-            if (!best.empty() && set.depth < best[0].depth) best.clear();
-            if (best.empty() || set.depth == best[0].depth) best.push_back(set);
+            if (set.name == lower(wanted)) {
+                best = {set};
+                break;
+            }
+            if (wanted.empty() || is_called(set.name, lower(wanted))) best.push_back(set);
         }
         const std::string where = folder_.string(), part = training_ ? "train" : "t10k";
         if (sets_.empty())
@@ -79,7 +80,7 @@ private:
             const std::string name = lower(entry.path().filename().string());
             if (name.starts_with('.')) continue;
             std::error_code broken_link;
-            if (!entry.is_directory(broken_link)) consider(entry.path(), name, inside, depth);
+            if (!entry.is_directory(broken_link)) consider(entry.path(), name, inside);
             // Some unpackers put each file into a folder of the same name.
             else if (name.ends_with("-ubyte") && !folder.string().ends_with("-ubyte"))
                 scan(entry.path(), inside, depth);
@@ -88,8 +89,7 @@ private:
         }
     }
 
-    TENSORLOADER_SETUP void consider(const std::filesystem::path& file, std::string name, const std::string& inside,
-                                     int depth) {
+    TENSORLOADER_SETUP void consider(const std::filesystem::path& file, std::string name, const std::string& inside) {
         const bool zipped = cut(name, ".gz");
         std::replace_if(
             name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
@@ -100,7 +100,7 @@ private:
         if (!cut(name, "-")) cut(name, "/");
 
         auto set = std::find_if(sets_.begin(), sets_.end(), [&](const Set& known) { return known.name >= name; });
-        if (set == sets_.end() || set->name != name) set = sets_.insert(set, {name, depth});
+        if (set == sets_.end() || set->name != name) set = sets_.insert(set, {name});
         // A plain file is preferred, because it is mapped. Otherwise the choice must not depend on the listing's order.
         std::filesystem::path& place = images ? set->images : set->labels;
         const bool place_zipped = lower(place.string()).ends_with(".gz");

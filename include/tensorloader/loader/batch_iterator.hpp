@@ -18,11 +18,16 @@ public:
         ++*this;
     }
 
-    Batch<Arch>& operator*() const {
+    Batch<Arch>& operator*() const& {
         if (ended_) fail({"the loader's iterator is at its end, and has no batch."});
         return batch_;
     }
-    Batch<Arch>* operator->() const { return &**this; }
+    Batch<Arch>* operator->() const& { return &**this; }
+
+    /// A temporary iterator gives its batch away, so that `*loader.begin()` cannot dangle.
+    Batch<Arch> operator*() && { return std::move(**this); }
+    /// A view through it would outlive the lease. Use `auto batch = loader.next()`.
+    Batch<Arch>* operator->() && = delete;
 
     /// Releases the current batch before it takes the next, so one slot is enough.
     BatchIterator& operator++() {

@@ -16,7 +16,7 @@ struct Pass {
 /// Every member may be called from any thread.
 class Engine {
 public:
-    TENSORLOADER_SETUP static std::shared_ptr<Engine> make(const Source& source, std::unique_ptr<Backend> backend,
+    TENSORLOADER_SETUP static std::shared_ptr<Engine> make(const Source& source, Owned<Backend> backend,
                                                            const LoaderOptions& options) {
         // A forked child has none of the workers, so it must not wait for them.
         return {new Engine(source, std::move(backend), options), [](Engine* engine) {
@@ -104,7 +104,7 @@ public:
     }
 
 private:
-    TENSORLOADER_SETUP Engine(const Source& source, std::unique_ptr<Backend> backend, const LoaderOptions& options)
+    TENSORLOADER_SETUP Engine(const Source& source, Owned<Backend> backend, const LoaderOptions& options)
         : identity_{source.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
           backend_(std::move(backend)), stats_(initial_stats(*backend_, options)),
           ring_(output_schema(source.plans), backend_->reuse),
@@ -155,7 +155,7 @@ private:
     }
 
     const StateFields identity_;
-    const std::unique_ptr<Backend> backend_;
+    const Owned<Backend> backend_;
     Position position_;
     Index moves_ = 0;
     LoaderStats stats_;

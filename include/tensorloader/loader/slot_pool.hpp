@@ -12,7 +12,7 @@
 namespace tensorloader::detail {
 
 struct Slot {
-    std::unique_ptr<Buffers> buffers{};
+    Owned<Buffers> buffers{};
     Share share{};
     std::exception_ptr error{};
     bool ready = false;     ///< Filled, or failed.
@@ -51,7 +51,7 @@ public:
                 }};
     }
 
-    TENSORLOADER_SETUP void add(std::unique_ptr<Buffers> buffers) {
+    TENSORLOADER_SETUP void add(Owned<Buffers> buffers) {
         slots_.push_front({std::move(buffers)});
         free_.push_back(slots_.front());
         ++size_;
@@ -116,7 +116,7 @@ public:
     }
 
     /// A lease on buffers that belong to no ring.
-    static Lease standalone(const Schema& schema, std::unique_ptr<Buffers> buffers, const Share& share) {
+    static Lease standalone(const Schema& schema, Owned<Buffers> buffers, const Share& share) {
         const std::shared_ptr<SlotPool> pool = SlotPool::make(schema, Reuse::newest);
         pool->add(std::move(buffers));
         Slot& slot = pool->take_free();

@@ -48,7 +48,7 @@ class AnySampler {
 public:
     template <Sampler S>
     AnySampler(S sampler) requires(!std::same_as<S, AnySampler>)
-        : self_(std::make_shared<const Model<S>>(std::move(sampler))) {}
+        : self_(static_cast<const Interface*>(new Model<S>(std::move(sampler)))) {}
 
     // With no move operations, options that were moved from still hold a sampler.
     AnySampler(const AnySampler&) = default;
@@ -59,7 +59,7 @@ public:
     std::shared_ptr<const AnyOrder> make_order(const EpochInfo& info) const {
         std::shared_ptr<const AnyOrder> order;
         try {
-            order = self_->make_order(info);
+            order.reset(self_->make_order(info));
         } catch (...) {
             fail_nested({"the sampler could not order epoch ", info.epoch});
         }
@@ -72,7 +72,7 @@ private:
     struct Interface {
         virtual ~Interface() = default;
         virtual std::string fingerprint() const = 0;
-        virtual std::unique_ptr<const AnyOrder> make_order(const EpochInfo& info) const = 0;
+        virtual const AnyOrder* make_order(const EpochInfo& info) const = 0; ///< The caller owns it.
     };
 
     template <Order O> struct OrderModel final : AnyOrder {
@@ -84,8 +84,8 @@ private:
     template <Sampler S> struct Model final : Interface {
         explicit Model(S given) : sampler(std::move(given)) {}
         std::string fingerprint() const override { return sampler.fingerprint(); }
-        std::unique_ptr<const AnyOrder> make_order(const EpochInfo& info) const override {
-            return std::make_unique<OrderModel<decltype(sampler.order(info))>>(sampler.order(info));
+        const AnyOrder* make_order(const EpochInfo& info) const override {
+            return new OrderModel<decltype(sampler.order(info))>(sampler.order(info));
         }
         S sampler;
     };

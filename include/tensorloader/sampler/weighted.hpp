@@ -75,7 +75,7 @@ private:
             }
         }
         for (const std::uint32_t own : heavy) columns[own] = {0, own};
-        columns_ = std::make_shared<const std::vector<Column>>(std::move(columns));
+        columns_.reset(new std::vector<Column>(std::move(columns)));
     }
 
     std::shared_ptr<const std::vector<Column>> columns_;

@@ -44,9 +44,10 @@ public:
         const double most = plan_.wide() ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
         step_ = "scale or normalize";
         for (const Coefficients& c : plan_.coefficients)
-            if (!(std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most))
+            if ((plan_.wide() ? c.a : static_cast<float>(c.a)) == 0 ||
+                !(std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most))
                 refuse({"the steps come to x * ", c.a, " + ", c.b,
-                        ", which overflows. Check the factors and deviations."});
+                        ", which overflows or underflows. Check the factors and deviations."});
         return std::move(plan_);
     }
 
@@ -94,6 +95,7 @@ public:
         plan_.classes = g.channels = classes;
         g.channel_stride = 0;
         g.planar = false;
+        plan_.coefficient_stride = 1;
         Field& field = plan_.output;
         field.shape = with_last_axis(field.shape, classes);
         const bool can_name = !field.layout.empty() && field.layout.find('C') == std::string::npos;
@@ -205,7 +207,8 @@ private:
         require_same_channels(g.channels, planar ? g.height * g.width : 1);
         const bool labels = plan_.classes != 0;
         if (labels && (planar || g.channels != plan_.classes))
-            refuse({"a reshape has moved the classes of one_hot from the last axis. Reshape before one_hot."});
+            refuse({describe(plan_.output),
+                    " is not an image with the classes of one_hot as its last axis. Shape the labels as HW first."});
         g.pixel_stride = planar || labels ? 1 : g.channels;
         g.row_stride = g.width * g.pixel_stride;
         g.channel_stride = labels ? 0 : planar ? g.height * g.width : 1;

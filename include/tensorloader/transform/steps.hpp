@@ -30,8 +30,7 @@ inline bool is_finite(double value) {
 /// One step, as the functions below return it.
 class Step {
 public:
-    TENSORLOADER_SETUP explicit Step(detail::StepData data)
-        : data_(std::make_shared<const detail::StepData>(std::move(data))) {}
+    TENSORLOADER_SETUP explicit Step(detail::StepData data) : data_(new detail::StepData(std::move(data))) {}
 
     // With no move operations, there is no empty state.
     Step(const Step&) = default;

@@ -14,8 +14,8 @@ class CpuBackend final : public Backend {
 public:
     TENSORLOADER_SETUP CpuBackend(const SharedSource& source, Isa isa) : filler_(source, isa) {}
 
-    TENSORLOADER_SETUP std::unique_ptr<Buffers> allocate(Index rows) const override {
-        return std::make_unique<HostBuffers>(filler_.layout(rows));
+    TENSORLOADER_SETUP Owned<Buffers> allocate(Index rows) const override {
+        return new HostBuffers(filler_.layout(rows));
     }
 
     void fill(Buffers& buffers, const Job& job) const override {
@@ -28,8 +28,8 @@ private:
 
 template <> struct ArchTraits<Cpu> {
     template <class T> using View = TensorView<T>;
-    static std::unique_ptr<Backend> make_backend(const Cpu& /*arch*/, const SharedSource& source) {
-        return std::make_unique<CpuBackend>(source, best_isa());
+    static Owned<Backend> make_backend(const Cpu& /*arch*/, const SharedSource& source) {
+        return new CpuBackend(source, best_isa());
     }
 };
 

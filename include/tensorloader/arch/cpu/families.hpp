@@ -27,9 +27,8 @@ template <Family F> struct CpuKernels {
 
 namespace cpu {
 
-TENSORLOADER_SETUP inline std::unique_ptr<Kernel> choose_kernel(const Plan& plan, Isa isa) {
-    return std::unique_ptr<Kernel>(plan.is_copy() ? new CopyKernel(bytes_of(plan.source), isa)
-                                                  : plan.kernels.make(plan, isa));
+TENSORLOADER_SETUP inline Owned<Kernel> choose_kernel(const Plan& plan, Isa isa) {
+    return Owned<Kernel>(plan.is_copy() ? new CopyKernel(bytes_of(plan.source), isa) : plan.kernels.make(plan, isa));
 }
 
 } // namespace cpu

@@ -60,7 +60,7 @@ private:
         Resident resident;
         bool in_place = false;
         Index from_bytes = 0, to_bytes = 0;
-        std::unique_ptr<Kernel> kernel;
+        Owned<Kernel> kernel;
     };
 
     SharedSource source_;

@@ -17,10 +17,10 @@ class ReferenceBackend final : public Backend {
 public:
     explicit ReferenceBackend(SharedSource source) : source_(std::move(source)) { uses_workers = false; }
 
-    std::unique_ptr<Buffers> allocate(Index rows) const override {
+    Owned<Buffers> allocate(Index rows) const override {
         std::vector<Index> staged;
         for (const Plan& plan : source_->plans) staged.push_back(bytes_of(plan.source));
-        return std::make_unique<HostBuffers>(HostLayout(output_schema(source_->plans), staged, rows));
+        return new HostBuffers(HostLayout(output_schema(source_->plans), staged, rows));
     }
 
     void fill(Buffers& buffers, const Job& job) const override {
@@ -46,8 +46,8 @@ private:
 
 template <> struct ArchTraits<Reference> {
     template <class T> using View = TensorView<T>;
-    static std::unique_ptr<Backend> make_backend(const Reference& /*arch*/, const SharedSource& source) {
-        return std::make_unique<ReferenceBackend>(source);
+    static Owned<Backend> make_backend(const Reference& /*arch*/, const SharedSource& source) {
+        return new ReferenceBackend(source);
     }
 };
 
