@@ -29,6 +29,10 @@ template <std::integral T> TENSORLOADER_HOST_DEVICE double sticky_double(T value
     return static_cast<double>(value);
 }
 
+template <std::floating_point T> TENSORLOADER_HOST_DEVICE bool is_nan(T value) {
+    return value != value; // NOLINT(misc-redundant-expression)
+}
+
 template <std::integral T> inline constexpr T lowest = std::numeric_limits<T>::min();
 template <std::integral T> inline constexpr T highest = std::numeric_limits<T>::max();
 
@@ -44,12 +48,12 @@ template <Element To, Element From> TENSORLOADER_HOST_DEVICE To convert(From val
             return To(value);
     } else if constexpr (std::floating_point<To>) {
         if constexpr (std::floating_point<From>)
-            if (value != value) return bits_as<float>(0x7fc00000U);
+            if (is_nan(value)) return bits_as<float>(0x7fc00000U);
         return static_cast<To>(value);
     } else if constexpr (std::floating_point<From>) {
         if (value >= static_cast<From>(highest<To>)) return highest<To>;
         if (value > static_cast<From>(lowest<To>)) return static_cast<To>(value);
-        return value != value ? To{0} : To{lowest<To>};
+        return is_nan(value) ? To{0} : To{lowest<To>};
     } else {
         if constexpr (std::is_signed_v<From>)
             if (value < 0)

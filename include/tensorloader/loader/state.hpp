@@ -59,10 +59,10 @@ public:
         if (const auto version = number<Index>(rest, "v"); version != 1)
             detail::fail(
                 {"the loader state has version ", version, ", but this tensorloader reads version 1. Upgrade it."});
-        const LoaderState state({number<Index>(rest, "size="),
-                                 number<std::uint64_t>(rest, "seed="),
-                                 std::string(value(rest, "sampler=")),
-                                 {number<Index>(rest, "epoch="), number<Index>(rest, "position=")}});
+        LoaderState state({number<Index>(rest, "size="),
+                           number<std::uint64_t>(rest, "seed="),
+                           std::string(value(rest, "sampler=")),
+                           {number<Index>(rest, "epoch="), number<Index>(rest, "position=")}});
         if (number<std::uint64_t>(rest, "check=") != state.checksum()) refuse({"its checksum does not match"});
         if (!next_word(rest).empty()) refuse({"more text follows it"});
         return state;
