@@ -1,6 +1,7 @@
 // What an architecture supplies to the ring: buffers, a way to fill them, and the ordering of work on them.
 #pragma once
 
+#include <tensorloader/arch/residency.hpp>
 #include <tensorloader/arch/source.hpp>
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/core/owned.hpp>
@@ -57,8 +58,12 @@ public:
     /// Makes the job's batch, or queues its making. Threads call this at once, each with buffers of its own.
     virtual void fill(Buffers& buffers, const Job& job) const = 0;
 
+    /// Called once on each of the loader's own threads, before it fills anything.
+    virtual void start_worker() const noexcept {}
+
     Reuse reuse = Reuse::newest;
     bool uses_workers = true;
+    Residency residency = Residency::host;
 };
 
 /// Specialised for each architecture, with `View<T>` and `make_backend(arch, source)`.

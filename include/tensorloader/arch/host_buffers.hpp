@@ -35,6 +35,7 @@ public:
     Index bytes() const { return carver_.bytes(); }
     /// The outputs come first.
     Index output_bytes() const { return output_bytes_; }
+    Index output_offset(std::size_t field) const { return outputs_[field]; }
 
     TENSORLOADER_SETUP void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
         buffers.capacity = rows_;

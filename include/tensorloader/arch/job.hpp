@@ -8,12 +8,16 @@
 
 namespace tensorloader::detail {
 
+class Permutation;
+
 /// With the data and the plans, this decides every byte of a batch.
 struct Job {
     std::uint64_t seed = 0;
     Index epoch = 0, first_position = 0;
     std::span<const Index> indices{}; ///< Of the valid rows.
     Index size = 0;                   ///< Rows, with padding.
+
+    const Permutation* permutation = nullptr; ///< If set, it maps the positions to `indices`.
 
     Index valid() const { return std::ssize(indices); }
 

@@ -43,17 +43,23 @@ inline LabelReader label_reader(DType type) {
     });
 }
 
-/// Refuses a stored row with a label that `one_hot` has no class for, even one that a crop would hide.
-inline void check_labels(const Plan& plan, const Job& job, Index row, const std::byte* stored) {
+/// The first element of a stored row that `one_hot` has no class for, even one that a crop would hide, or -1.
+inline Index find_bad_label(const Plan& plan, const std::byte* stored) {
     const LabelReader read = label_reader(plan.source.dtype);
     for (Index i = 0, count = plan.geometry.source_height * plan.geometry.source_width; i < count; ++i) {
         const double label = read(stored, i);
         if (!(label >= 0 && label < static_cast<double>(plan.classes)) ||
             label != static_cast<double>(static_cast<Index>(label)))
-            fail({job.describe(row), ": \"", plan.source.name, "\" holds the label ", label, ", but one_hot(",
-                  plan.classes, ") takes whole numbers from 0 to ", plan.classes - 1,
-                  ". Fix the data, or give more classes."});
+            return i;
     }
+    return -1;
+}
+
+inline void check_labels(const Plan& plan, const Job& job, Index row, const std::byte* stored) {
+    if (const Index bad = find_bad_label(plan, stored); bad >= 0)
+        fail({job.describe(row), ": \"", plan.source.name, "\" holds the label ",
+              label_reader(plan.source.dtype)(stored, bad), ", but one_hot(", plan.classes,
+              ") takes whole numbers from 0 to ", plan.classes - 1, ". Fix the data, or give more classes."});
 }
 
 } // namespace tensorloader::detail

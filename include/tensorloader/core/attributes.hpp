@@ -7,6 +7,11 @@
 #define TENSORLOADER_HOST_DEVICE
 #endif
 
+#ifdef __NVCC__
+// nvcc passes "#pragma GCC unroll" on to the host compiler, but first warns that it does not know it.
+#pragma nv_diag_suppress 1675
+#endif
+
 /// For a loop body that takes on the instruction set of the function that calls it.
 #define TENSORLOADER_INLINE inline __attribute__((always_inline))
 

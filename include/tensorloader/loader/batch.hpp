@@ -65,6 +65,12 @@ public:
         return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().share()));
     }
 
+    /// A copy in host memory, of a batch on a device. It waits for the work on the batch's stream.
+    template <std::same_as<Arch> A = Arch> Batch<Cpu> to_host() const requires(detail::ArchTraits<A>::on_device) {
+        return Batch<Cpu>(detail::Lease::standalone(
+            schema(), detail::ArchTraits<A>::to_host(held().buffers(), schema(), size()), held().share()));
+    }
+
     /// For the library's own code.
     friend const detail::Lease& detail_lease(const Batch& batch) { return batch.held(); }
 

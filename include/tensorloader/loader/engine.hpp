@@ -113,6 +113,7 @@ private:
     TENSORLOADER_SETUP static LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
         LoaderStats stats;
         if (backend.uses_workers) stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, 16);
+        stats.residency = backend.residency;
         stats.slots = options.slots.value_or(stats.workers + 5);
         return stats;
     }

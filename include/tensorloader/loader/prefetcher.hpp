@@ -62,6 +62,7 @@ public:
 
 private:
     void work() {
+        backend_.start_worker();
         Lock lock = ring_.lock();
         while (!stopping_)
             if (!help(lock, false)) ring_.pool().to_producers.wait(lock);
@@ -133,7 +134,7 @@ private:
         // Only a user's sampler whose epochs grow makes a slot grow.
         if (share.size > slot.buffers->capacity) slot.buffers = backend_.allocate(schedule_.most_rows(order.size()));
         const std::span<Index> indices(slot.buffers->indices, share.valid);
-        const Job job{seed_, share.epoch, share.first, indices, share.size};
+        const Job job{seed_, share.epoch, share.first, indices, share.size, order.permutation()};
         try {
             if (!indices.empty()) order.fill(share.first, indices);
         } catch (...) {

@@ -43,12 +43,11 @@ public:
         const Index taken = std::min(step_, samples - at.offset), end = at.offset + taken;
         const Index each = taken / shard_.world, odd = taken % shard_.world;
         const Index valid = each + (shard_.rank < odd ? 1 : 0);
-        return {at.epoch,
-                at.offset + each * shard_.rank + std::min<Index>(shard_.rank, odd),
-                valid,
-                tail_ == Tail::pad ? batch_size_ : valid,
-                has_step(samples - end) ? Position{at.epoch, end} : Position{at.epoch + 1, 0},
-                samples};
+        Position next{at.epoch, end}; // nvcc 13.0 crashes on a conditional between two of these in the braces below.
+        if (!has_step(samples - end)) next = {at.epoch + 1, 0};
+        return {at.epoch, at.offset + each * shard_.rank + std::min<Index>(shard_.rank, odd),
+                valid,    tail_ == Tail::pad ? batch_size_ : valid,
+                next,     samples};
     }
 
 private:

@@ -1,6 +1,7 @@
 // Where the time went, and whether the loader is what holds training back.
 #pragma once
 
+#include <tensorloader/arch/residency.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 
@@ -17,6 +18,7 @@ struct LoaderStats {
     double caller_seconds = 0; ///< Spent between getting one batch and asking for the next.
     int workers = 0;
     int slots = 0;
+    Residency residency = Residency::host; ///< Where batches are gathered from. Never `automatic`.
 
     /// The share of the time spent waiting for data, from 0 to 1.
     double wait_fraction() const { return wait_seconds > 0 ? wait_seconds / (wait_seconds + caller_seconds) : 0; }
@@ -29,14 +31,16 @@ struct LoaderStats {
                                 : tenths < 500 ? "the loader slows the loop"
                                                : "the loader is the bottleneck";
         return detail::join({judgement, ": ", tenths / 10, ".", tenths % 10, "% of the time went to waiting for data",
-                             tenths < 50 ? "" : "; try the Cpu architecture with more workers, or cheaper reads"});
+                             tenths < 50 ? "" : "; try more workers or cheaper reads, and not Reference"});
     }
 };
 
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const LoaderStats& stats) {
     return out << stats.batches << " batches, " << stats.samples << " samples, " << stats.wait_seconds << " s waiting, "
-               << stats.caller_seconds << " s in the caller; " << stats.verdict();
+               << stats.caller_seconds << " s in the caller; "
+               << (stats.residency == Residency::device ? "the data is resident on the device; " : "")
+               << stats.verdict();
 }
 
 } // namespace tensorloader

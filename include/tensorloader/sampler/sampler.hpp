@@ -33,13 +33,19 @@ concept Sampler = requires(const T& sampler, EpochInfo info) {
 
 namespace detail {
 
+class Permutation;
+struct ShuffleOrder;
+
 class AnyOrder {
 public:
     virtual ~AnyOrder() = default;
     virtual void fill(Index first, std::span<Index> indices) const = 0;
     Index size() const { return size_; }
+    /// Set if the order is a Shuffle's, which a device can work out for itself.
+    const Permutation* permutation() const { return permutation_; }
 
 protected:
+    const Permutation* permutation_ = nullptr;
     Index size_ = 0;
 };
 
@@ -76,7 +82,10 @@ private:
     };
 
     template <Order O> struct OrderModel final : AnyOrder {
-        explicit OrderModel(O made) : order(std::move(made)) { size_ = static_cast<Index>(order.size()); }
+        explicit OrderModel(O made) : order(std::move(made)) {
+            size_ = static_cast<Index>(order.size());
+            if constexpr (std::same_as<O, ShuffleOrder>) permutation_ = &order.permutation;
+        }
         void fill(Index first, std::span<Index> indices) const override { order.fill(first, indices); }
         O order;
     };

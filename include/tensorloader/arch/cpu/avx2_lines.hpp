@@ -37,6 +37,20 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE __m256 shuffled(const std::byte* low, cons
     return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, shuffle));
 }
 
+/// Pads `N` vectors of each line from `line` to `stop`.
+template <class To, int N>
+TENSORLOADER_AVX2 TENSORLOADER_INLINE void pad_column(const Recipe* recipes, const Plane& plane, const std::byte* stop,
+                                                      std::byte*& line, const std::byte*& ahead) {
+    const Index last = recipes[N - 1].place - recipes[0].place, line_bytes = plane.line_bytes,
+                ahead_step = plane.ahead_step * N;
+    for (; line < stop; line += line_bytes, ahead += ahead_step) {
+        __builtin_prefetch(ahead);
+#pragma GCC unroll 4
+        for (int i = 0; i < N; ++i)
+            store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}), _mm256_load_ps(recipes[i].fill));
+    }
+}
+
 /// Goes down the plane making `N` vectors of each line, with their picks in registers.
 template <class To, int N>
 TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Pick* picks, const Recipe* recipes, Plane& plane) {
@@ -55,16 +69,7 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Pick* picks, const 
     std::byte* const first = plane.output + recipes[0].place;
     std::byte *line = first, *const begin = first + plane.begin * line_bytes,
               *const end = first + plane.end * line_bytes;
-    const auto pad_to = [&](const std::byte* stop) TENSORLOADER_AVX2 __attribute__((always_inline)) {
-        for (; line < stop; line += line_bytes, ahead += ahead_step) {
-            __builtin_prefetch(ahead);
-#pragma GCC unroll 4
-            for (int i = 0; i < N; ++i)
-                store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}),
-                                _mm256_load_ps(recipes[i].fill));
-        }
-    };
-    pad_to(begin);
+    pad_column<To, N>(recipes, plane, begin, line, ahead);
     for (const std::byte* row = plane.stored + (plane.top + plane.begin) * row_stride; line < end;
          row += row_stride, line += line_bytes, ahead += ahead_step) {
         __builtin_prefetch(ahead);
@@ -74,7 +79,7 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Pick* picks, const 
             store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}),
                             _mm256_fmadd_ps(shuffled(row + low[i], row + high[i], shuffle[i]), a[i], b[i]));
     }
-    pad_to(first + plane.lines * line_bytes);
+    pad_column<To, N>(recipes, plane, first + plane.lines * line_bytes, line, ahead);
     plane.ahead = ahead;
 }
 

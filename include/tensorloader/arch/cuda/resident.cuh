@@ -1,0 +1,107 @@
+// Resident data: the dataset is uploaded once, and a batch is one kernel a field.
+#pragma once
+
+#include <tensorloader/arch/cuda/buffers.cuh>
+#include <tensorloader/arch/cuda/expander.cuh>
+
+namespace tensorloader::detail::cuda {
+
+class ResidentBackend final : public DeviceBackend {
+public:
+    /// Why `source` cannot be resident in `room` bytes, or nothing if it can.
+    static std::string obstacle(const Source& source, Index room) {
+        double bytes = 0;
+        for (std::size_t i = 0; i < source.plans.size(); ++i) {
+            const Field& field = source.plans[i].source;
+            if (!source.data->resident(i)) return join({"the field \"", field.name, "\" does not lie in memory"});
+            bytes += static_cast<double>(source.data->size) * static_cast<double>(bytes_of(field));
+        }
+        return bytes <= static_cast<double>(room)
+                   ? ""
+                   : join({"the data has ", bytes, " bytes, and the device has ", room, " free"});
+    }
+
+    ResidentBackend(SharedSource source, Consumer consumer) : DeviceBackend(consumer), source_(std::move(source)) {
+        residency = Residency::device;
+        auto fields = std::make_shared<std::vector<DeviceField>>();
+        for (std::size_t i = 0; i < source_->plans.size(); ++i)
+            fields->push_back({Expander(source_->plans[i]), upload(i)});
+        fields_ = std::move(fields);
+    }
+
+    /// The pinned buffer has the indices that cross the bus, then those that the caller sees: the next ones are
+    /// written while the copy may still be running.
+    Owned<Buffers> allocate(Index rows) const override {
+        const HostLayout layout(output_schema(source_->plans), {}, rows);
+        const Index list_bytes = round_up(rows * Index{sizeof(Index)}, cache_line);
+        auto* slot = new DeviceBuffers(consumer_, 2 * list_bytes, list_bytes, layout.output_bytes(), fields_);
+        Owned<Buffers> result = slot;
+        slot->capacity = rows;
+        slot->indices = reinterpret_cast<Index*>(slot->pinned() + list_bytes);
+        for (std::size_t i = 0; i < fields_->size(); ++i)
+            slot->outputs.push_back(slot->own() + layout.output_offset(i));
+        return result;
+    }
+
+    void fill(Buffers& buffers, const Job& job) const override {
+        for (const Suspect& suspect : suspects_)
+            for (Index row = 0; row < job.valid(); ++row) {
+                const std::byte* stored = nullptr;
+                suspect.resident.locate(job.indices.subspan(row, 1), &stored);
+                check_labels(source_->plans[suspect.field], job, row, stored);
+            }
+        auto& slot = static_cast<DeviceBuffers&>(buffers);
+        const RowMap rows = job.permutation != nullptr
+                                ? RowMap{RowMap::Kind::shuffled, nullptr, *job.permutation}
+                                : RowMap{RowMap::Kind::listed, reinterpret_cast<const Index*>(slot.device())};
+        const auto stage = [&] { std::memcpy(slot.pinned(), job.indices.data(), job.indices.size_bytes()); };
+        slot.fill(job.permutation == nullptr, stage, [&](cudaStream_t stream) {
+            for (std::size_t i = 0; i < fields_->size(); ++i)
+                (*fields_)[i].expander.launch(job, (*fields_)[i].rows.get(), rows, slot.outputs[i], stream);
+        });
+    }
+
+private:
+    struct DeviceField {
+        Expander expander;
+        DeviceMemory rows; ///< Packed, in the order of the dataset's indices.
+    };
+
+    /// A field with a label that `one_hot` refuses. Only then are batches checked, on the host, so that the error comes
+    /// at its batch's turn.
+    struct Suspect {
+        std::size_t field;
+        Resident resident;
+    };
+
+    DeviceMemory upload(std::size_t field) {
+        const Plan& plan = source_->plans[field];
+        const Resident resident = source_->data->resident(field);
+        const Index size = source_->data->size, row_bytes = bytes_of(plan.source);
+        DeviceMemory rows = allocate_device(size * row_bytes);
+        if (size * row_bytes == 0) return rows;
+        const Index step = std::min(size, divide_up(Index{16} << 20, row_bytes));
+        const PinnedMemory pinned = allocate_pinned(step * row_bytes);
+        const Stream stream = make_stream();
+        bool labels_fit = true;
+        for (Index first = 0; first < size; first += step) {
+            const Index count = std::min(step, size - first);
+            for (Index index = first; index < first + count; ++index) {
+                const std::byte* stored = nullptr;
+                resident.locate({&index, 1}, &stored);
+                std::memcpy(pinned.get() + (index - first) * row_bytes, stored, row_bytes);
+                if (plan.classes != 0 && labels_fit) labels_fit = find_bad_label(plan, stored) < 0;
+            }
+            copy(rows.get() + first * row_bytes, pinned.get(), count * row_bytes, cudaMemcpyHostToDevice, stream.get());
+            check(cudaStreamSynchronize(stream.get()), {"uploading the field \"", plan.source.name, "\""});
+        }
+        if (!labels_fit) suspects_.push_back({field, resident});
+        return rows;
+    }
+
+    SharedSource source_;
+    std::vector<Suspect> suspects_;
+    std::shared_ptr<const std::vector<DeviceField>> fields_;
+};
+
+} // namespace tensorloader::detail::cuda
