@@ -41,6 +41,12 @@ suite(loader SOURCES loader/state_test.cpp loader/threads_test.cpp)
 suite(idx SOURCES io/idx_test.cpp LIBRARIES ZLIB::ZLIB)
 suite(nn SOURCES nn/model_test.cpp LIBRARIES Eigen3::Eigen)
 
+if(cuda_found)
+    add_subdirectory(cuda)
+else()
+    skip(cuda "needs the CUDA toolkit")
+endif()
+
 # The sanitizers have their own operator new, and add nothing to the rest.
 if(TENSORLOADER_SANITIZE)
     return()

@@ -53,7 +53,7 @@ std::vector<To> through(const std::vector<From>& input, const Steps&... steps) {
 
 TEST_CASE_TEMPLATE("random schemas and transforms give Reference's bytes with any worker count", Arch,
                    OPTIMISED_ARCHITECTURES) {
-    for (int round = 0; round < 4000; ++round) {
+    for (int round = 0; round < RANDOM_ROUNDS; ++round) {
         INFO("round ", round);
         tl::Rng rng(round);
         const Index size = 1 + rng.below(9);
@@ -61,7 +61,8 @@ TEST_CASE_TEMPLATE("random schemas and transforms give Reference's bytes with an
                                   .sampler = tl::Shuffle{},
                                   .seed = rng(),
                                   .tail = pick(rng, {tl::Tail::keep, tl::Tail::pad}),
-                                  .workers = pick(rng, {0, 1, 2, 5})};
+                                  .workers = pick(rng, {0, 1, 2, 5}),
+                                  .slots = 2};
         const auto part = [&](const char* name) {
             const tl::Field field = random_field(rng, name);
             const bool labels = rng.below(6) == 0;
@@ -81,9 +82,12 @@ TEST_CASE_TEMPLATE("every pair of types gives Reference's bytes", Arch, OPTIMISE
         for (int to = 0; to < 12; ++to) {
             INFO(static_cast<DType>(from), " to ", static_cast<DType>(to));
             const tl::Step cast = tl::cast(static_cast<DType>(to));
-            require_reference_bytes<Arch>(data, {.batch_size = 2, .transforms = {tl::on("x", cast)}}, 1);
             require_reference_bytes<Arch>(
-                data, {.batch_size = 2, .transforms = {tl::on("x", tl::normalize(0.3, 0.7), cast)}}, 1);
+                data, {.batch_size = 2, .transforms = {tl::on("x", cast)}, .workers = 0, .slots = 1}, 1);
+            require_reference_bytes<Arch>(
+                data,
+                {.batch_size = 2, .transforms = {tl::on("x", tl::normalize(0.3, 0.7), cast)}, .workers = 0, .slots = 1},
+                1);
         }
     }
 }

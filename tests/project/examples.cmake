@@ -8,6 +8,13 @@ example(custom_dataset 0 ".232, 64. from pitch 231" custom_dataset)
 example(inspect_bad_file 1 "README.md: this is not an IDX file" inspect ${PROJECT_SOURCE_DIR}/README.md)
 example(mnist_bad_folder 1 "there is no train-images" mnist --data ${PROJECT_SOURCE_DIR}/cmake)
 
+if(TARGET cuda_quickstart)
+    add_test(NAME example.cuda_quickstart_without_a_gpu
+        COMMAND sh -c "CUDA_VISIBLE_DEVICES= \"$0\"; echo \"status $?\"" $<TARGET_FILE:cuda_quickstart>)
+    set_tests_properties(example.cuda_quickstart_without_a_gpu PROPERTIES
+        PASS_REGULAR_EXPRESSION "looking for a GPU: cudaError[^\n]*tl::Cpu.\nstatus 1\n$")
+endif()
+
 if(NOT TENSORLOADER_DATA_DIR)
     skip(example.on_mnist "needs TENSORLOADER_DATA_DIR")
     return()

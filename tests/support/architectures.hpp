@@ -18,7 +18,10 @@ TYPE_TO_STRING(Reference);
 TYPE_TO_STRING(Cpu);
 TYPE_TO_STRING(Portable);
 
+#ifndef ARCHITECTURES // The CUDA tests have their own.
 #define ARCHITECTURES Reference, Cpu, Portable
 #define OPTIMISED_ARCHITECTURES Cpu, Portable
+#define RANDOM_ROUNDS 4000
+#endif
 
 template <class Arch> using Loader = DataLoader<tl::AnyDataset, Arch>;

@@ -1,0 +1,27 @@
+# Sets cuda_found, and how nvcc builds the project's own programs.
+set(cuda_found FALSE)
+if(TENSORLOADER_CUDA)
+    find_package(CUDAToolkit 12 QUIET)
+endif()
+if(NOT TENSORLOADER_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+    return()
+endif()
+set(cuda_found TRUE)
+# From CUDA 13 on, Thrust has a folder that only nvcc adds by itself.
+find_path(cccl_dir thrust/device_ptr.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+
+# The sanitizers cover the CUDA backend on the stand-in.
+if(TENSORLOADER_SANITIZE)
+    return()
+endif()
+
+set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs to compile for")
+if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+enable_language(CUDA)
+string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+# CMake 3.25 has no C++20 flag for nvcc. Warnings are always errors, because device code that calls a host function only
+# warns, and compiles to an empty kernel.
+target_compile_options(tensorloader_program INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")

@@ -1,0 +1,25 @@
+// The ways to use Cuda that the contract suite runs on.
+#pragma once
+
+#include "support/loading.hpp"
+
+#include <tensorloader/cuda.cuh>
+
+/// Streams every dataset, for a caller with a stream of its own.
+struct Streaming {};
+
+template <> struct tl::detail::ArchTraits<Streaming> : ArchTraits<Cuda> {
+    static Owned<Backend> make_backend(const Streaming& /*arch*/, const SharedSource& source) {
+        static cudaStream_t stream = cuda::make_stream().release(); // Kept to the end of the program.
+        return ArchTraits<Cuda>::make_backend({.stream = stream, .residency = Residency::host}, source);
+    }
+};
+
+// As it comes, Cuda keeps what it can resident, and its caller is on stream 0.
+using tl::Cuda;
+TYPE_TO_STRING(Cuda);
+TYPE_TO_STRING(Streaming);
+
+#define ARCHITECTURES Cuda, Streaming
+#define OPTIMISED_ARCHITECTURES Cuda, Streaming
+#define RANDOM_ROUNDS 500

@@ -1,0 +1,68 @@
+// The contract suite and the tests of stream order. nvcc builds this for a GPU, and the host compiler for the stand-in.
+#include "architectures.cuh"
+#include "consumer.cuh"
+
+// One translation unit, so that the kernels are compiled once.
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "contract/batch_test.cpp"
+#include "contract/bytes_test.cpp"
+#include "contract/dataset_test.cpp"
+#include "contract/epoch_test.cpp"
+// NOLINTEND(bugprone-suspicious-include)
+
+using tl::Residency;
+
+static_assert(std::same_as<decltype(tl::DeviceView<float>().begin()), thrust::device_ptr<float>>);
+
+TEST_CASE("a caller that never waits sees every batch whole") {
+    for (const Residency residency : {Residency::host, Residency::device})
+        for (const int workers : {0, 2}) {
+            Consumer consumer;
+            for (auto& batch : consumer.make_loader(residency, workers)) consumer.take(batch, consumer.stream.get());
+            CHECK(consumer.seen(consumer.stream.get()) == iota(Consumer::rows * Consumer::steps));
+        }
+}
+
+TEST_CASE("a clone outlives its slot's next fills, without a wait") {
+    Consumer consumer;
+    std::vector<tl::Batch<Cuda>> clones;
+    for (auto& batch : consumer.make_loader(Residency::host, 1)) clones.push_back(batch.clone());
+    for (const auto& clone : clones) consumer.take(clone, consumer.stream.get());
+    clones.clear();
+    CHECK(consumer.seen(consumer.stream.get()) == iota(Consumer::rows * Consumer::steps));
+}
+
+TEST_CASE("slots go round in turn, and views give Thrust iterators") {
+    Loader<Cuda> loader(counting(100), {.batch_size = 5, .workers = 0, .slots = 3});
+    std::vector<const Index*> places;
+    for (auto& batch : loader) {
+        const tl::DeviceView<Index> x = batch.get<Index>("x");
+        REQUIRE(x.end() - x.begin() == 5);
+        places.push_back(thrust::raw_pointer_cast(x.begin()));
+    }
+    CHECK(std::set<const Index*>(places.begin(), places.begin() + 3).size() == 3);
+    CHECK(std::equal(places.begin() + 3, places.end(), places.begin()));
+}
+
+TEST_CASE("data in memory is resident unless told otherwise, and stats say so") {
+    const auto in_use = [](const tl::AnyDataset& data, Residency asked) {
+        return Loader<Cuda>(data, {}, {.residency = asked}).stats().residency;
+    };
+    const tl::AnyDataset mixed = tl::zip(counting(4), generated(4, 0, "y"));
+    CHECK(in_use(tl::split(counting(4), 0.5).first, Residency::automatic) == Residency::device);
+    CHECK(in_use(counting(4), Residency::host) == Residency::host);
+    CHECK(in_use(mixed, Residency::automatic) == Residency::host);
+    CHECK_ERROR("\"y\" does not lie in memory", in_use(mixed, Residency::device));
+}
+
+TEST_CASE("a dataset that is uploaded in several pieces arrives whole") {
+    const tl::LoaderOptions options{.batch_size = 5000, .sampler = tl::Shuffle{}};
+    const tl::AnyDataset data = counting(5000000);
+    CHECK(xs(Loader<Cuda>(data, options, {.residency = Residency::device}).next()) ==
+          xs(Loader<Reference>(data, options).next()));
+}
+
+TEST_CASE("a bad device number is refused") {
+    CHECK_ERROR("Cuda{.device = 999}: cudaErrorInvalidDevice", Loader<Cuda>(counting(1), {}, {.device = 999}));
+    CHECK_ERROR("Cuda{.device = -1}", Loader<Cuda>(counting(1), {}, {.device = -1}));
+}

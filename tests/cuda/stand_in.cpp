@@ -1,0 +1,242 @@
+// The stand-in's side of the CUDA runtime's interface. There is no cudaDeviceSynchronize, so a use of it cannot link.
+#include "shim.hpp"
+#include "stand_in_machine.hpp"
+
+#include <mutex>
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+struct CUstream_st {
+    std::shared_ptr<stand_in::Queue> queue;
+};
+
+struct CUevent_st {
+    int device;
+    std::shared_ptr<stand_in::Mark> mark{}; ///< The latest record, if any.
+};
+
+namespace stand_in {
+namespace {
+
+struct State : Scheduler {
+    std::mutex mutex;
+    Settings settings;
+    Counts counts;
+    long handles = 0, streams_made = 0;
+    std::mt19937_64 random;
+    std::shared_ptr<Queue> default_queues[device_count] = {std::make_shared<Queue>(Queue{0}),
+                                                           std::make_shared<Queue>(Queue{1})};
+};
+
+State& state() {
+    static State& instance = *new State; // Outlives every static loader.
+    return instance;
+}
+
+thread_local int device_now = 0;
+thread_local cudaError_t last_error = cudaSuccess;
+
+const std::shared_ptr<Queue>& queue_of(cudaStream_t stream) {
+    return stream != nullptr ? stream->queue : state().default_queues[device_now];
+}
+
+/// Waits, releases and a change of device take effect even when they report a failure.
+enum class OnFailure { skip, proceed };
+
+template <class Body> cudaError_t call(OnFailure on_failure, Body body) {
+    State& s = state();
+    const std::lock_guard lock(s.mutex);
+    const long number = s.counts.calls++, failing = s.settings.failing_call;
+    const bool fails = failing >= 0 && (s.settings.sticky ? number >= failing : number == failing);
+    if (fails && s.settings.sticky) s.drop_work();
+    if (s.settings.seed != 0) s.wander(s.random);
+    s.close_memory();
+    cudaError_t status = cudaSuccess;
+    if (!fails || on_failure == OnFailure::proceed) {
+        if constexpr (std::is_void_v<decltype(body(s))>)
+            body(s);
+        else
+            status = body(s);
+    }
+    s.close_memory();
+    if (fails) status = cudaErrorLaunchFailure;
+    if (status != cudaSuccess) last_error = status;
+    return status;
+}
+
+cudaError_t allocate(Memory& memory, void** result, std::size_t bytes, std::size_t limit) {
+    *result = memory.allocate(bytes, limit);
+    return *result != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+} // namespace
+
+void reset(const Settings& settings) {
+    State& s = state();
+    const std::lock_guard lock(s.mutex);
+    s.settings = settings, s.counts = {}, s.streams_made = 0;
+    s.random.seed(settings.seed);
+    last_error = cudaSuccess;
+}
+
+Counts counts() {
+    State& s = state();
+    const std::lock_guard lock(s.mutex);
+    s.counts.resources = s.handles + s.device.size() + s.pinned.size();
+    return s.counts;
+}
+
+int current_device() { return device_now; }
+
+cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread) {
+    return call(OnFailure::skip, [&](State& s) {
+        if (queue_of(config.stream)->device != device_now) return cudaErrorInvalidResourceHandle;
+        if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024)
+            return cudaErrorInvalidConfiguration;
+        ++s.counts.launches;
+        const auto work = [grid = config.gridDim, block = config.blockDim, thread] {
+            gridDim = grid, blockDim = block;
+            for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x)
+                for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) thread();
+        };
+        s.add(queue_of(config.stream), {.work = work, .is_kernel = true});
+        return cudaSuccess;
+    });
+}
+
+} // namespace stand_in
+
+using namespace stand_in;
+
+const char* cudaGetErrorName(cudaError_t error) {
+    switch (error) {
+    case cudaErrorInsufficientDriver: return "cudaErrorInsufficientDriver";
+    case cudaErrorNoDevice: return "cudaErrorNoDevice";
+    case cudaErrorInvalidDevice: return "cudaErrorInvalidDevice";
+    case cudaErrorMemoryAllocation: return "cudaErrorMemoryAllocation";
+    case cudaErrorLaunchFailure: return "cudaErrorLaunchFailure";
+    case cudaErrorInvalidResourceHandle: return "cudaErrorInvalidResourceHandle";
+    default: return "cudaErrorUnknown";
+    }
+}
+
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "from the stand-in"; }
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return last_error; }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+    return call(OnFailure::skip, [&](State& s) {
+        if (s.settings.count_status == cudaSuccess) *count = device_count;
+        return s.settings.count_status;
+    });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+    return call(OnFailure::skip, [&](State&) { *device = device_now; });
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return call(OnFailure::proceed, [&](State& s) {
+        if (device < 0 || device >= device_count) return cudaErrorInvalidDevice;
+        ++s.counts.selections[device];
+        device_now = device;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/) {
+    return call(OnFailure::skip, [](State&) {});
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+    return call(OnFailure::skip, [&](State& s) { *total = s.settings.device_bytes, *free = *total - s.device.used; });
+}
+
+cudaError_t cudaMalloc(void** result, size_t bytes) {
+    return call(OnFailure::skip, [&](State& s) { return allocate(s.device, result, bytes, s.settings.device_bytes); });
+}
+
+cudaError_t cudaHostAlloc(void** result, size_t bytes, unsigned /*flags*/) {
+    return call(OnFailure::skip, [&](State& s) { return allocate(s.pinned, result, bytes, s.settings.pinned_bytes); });
+}
+
+// Neither waits: queued work that still uses the memory will crash.
+cudaError_t cudaFree(void* memory) {
+    return call(OnFailure::proceed, [&](State& s) { s.device.free(memory); });
+}
+cudaError_t cudaFreeHost(void* memory) {
+    return call(OnFailure::proceed, [&](State& s) { s.pinned.free(memory); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+    require(flags == cudaStreamNonBlocking, "streams that synchronise with stream 0 are not modelled");
+    return call(OnFailure::skip, [&](State& s) {
+        *stream = new CUstream_st{std::make_shared<Queue>(Queue{device_now, s.streams_made++ == 0})};
+        ++s.handles;
+    });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    return call(OnFailure::proceed, [&](State& s) { delete stream, --s.handles; });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    return call(OnFailure::proceed, [&](State& s) { ++s.counts.stream_waits, s.drain(queue_of(stream)); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+    return call(OnFailure::skip, [&](State& s) { *event = new CUevent_st{device_now}, ++s.handles; });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    return call(OnFailure::proceed, [&](State& s) { delete event, --s.handles; });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return call(OnFailure::skip, [&](State& s) {
+        const std::shared_ptr<Queue>& queue = queue_of(stream);
+        if (queue->device != event->device) return cudaErrorInvalidResourceHandle;
+        event->mark = std::make_shared<Mark>(Mark{queue});
+        s.add(queue, {.sets = event->mark},
+              s.settings.fault == (queue->is_callers ? Fault::consumed_too_early : Fault::ready_too_early));
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    return call(OnFailure::skip, [&](State& s) {
+        const std::shared_ptr<Queue>& queue = queue_of(stream);
+        if (s.settings.fault != (queue->is_callers ? Fault::no_wait_for_ready : Fault::no_wait_for_consumed))
+            s.add(queue, {.awaits = event->mark});
+    });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return call(OnFailure::proceed, [&](State& s) {
+        if (event->mark && s.settings.fault != Fault::pinned_rewritten) s.reach(*event->mark);
+    });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return call(OnFailure::skip,
+                [&](State&) { return !event->mark || event->mark->reached ? cudaSuccess : cudaErrorNotReady; });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    return call(OnFailure::skip, [&](State&) {
+        if (!start->mark || !start->mark->reached || !end->mark || !end->mark->reached) return cudaErrorNotReady;
+        *milliseconds = std::chrono::duration<float, std::milli>(end->mark->time - start->mark->time).count();
+        return cudaSuccess;
+    });
+}
+
+// A copy from or to pageable memory is as late as the rest, which is stricter than the real runtime.
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+    return call(OnFailure::skip, [&](State& s) {
+        require(s.device.holds(to, bytes) == (kind != cudaMemcpyDeviceToHost) &&
+                    s.device.holds(from, bytes) == (kind != cudaMemcpyHostToDevice),
+                "a copy is out of bounds, or not in the direction that it says");
+        if (kind == cudaMemcpyHostToDevice) ++s.counts.uploads, s.counts.uploaded_bytes += static_cast<long>(bytes);
+        s.add(queue_of(stream), {.work = [=] { std::memcpy(to, from, bytes); }});
+    });
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,46 @@
+// A test-only stand-in for libcudart. Its streams are queues, and it runs their work as late as the events allow, or in
+// a seeded random order. Device memory can be touched only by that work.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <functional>
+
+namespace stand_in {
+
+/// Makes the stand-in behave as if the code under test had this mistake. The first stream made after `reset` is the
+/// caller's.
+enum class Fault {
+    none,
+    pinned_rewritten,
+    no_wait_for_ready,
+    no_wait_for_consumed,
+    consumed_too_early,
+    ready_too_early
+};
+
+struct Settings {
+    std::uint64_t seed = 0; ///< 0 runs only what a synchronisation depends on.
+    Fault fault = Fault::none;
+    long failing_call = -1;                 ///< The number of the call that fails, counted from 0.
+    bool sticky = false;                    ///< Whether every later call fails too, and queued work is lost.
+    cudaError_t count_status = cudaSuccess; ///< What cudaGetDeviceCount returns.
+    std::size_t device_bytes = std::size_t{1} << 32, pinned_bytes = std::size_t{1} << 32;
+};
+
+struct Counts {
+    long calls = 0, resources = 0, launches = 0, uploads = 0, uploaded_bytes = 0, stream_waits = 0;
+    long selections[2] = {}; ///< Of each device. The first one makes a context there.
+};
+
+inline constexpr int device_count = 2;
+
+void reset(const Settings& settings);
+/// `resources` are the live allocations, streams and events. The rest count from `reset`.
+Counts counts();
+int current_device();
+
+cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread);
+
+} // namespace stand_in
