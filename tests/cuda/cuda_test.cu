@@ -8,6 +8,7 @@
 #include "contract/bytes_test.cpp"
 #include "contract/dataset_test.cpp"
 #include "contract/epoch_test.cpp"
+#include "tmva/loader_test.cpp"
 // NOLINTEND(bugprone-suspicious-include)
 
 using tl::Residency;
@@ -30,6 +31,26 @@ TEST_CASE("a clone outlives its slot's next fills, without a wait") {
     for (const auto& clone : clones) consumer.take(clone, consumer.stream.get());
     clones.clear();
     CHECK(consumer.seen(consumer.stream.get()) == iota(Consumer::rows * Consumer::steps));
+}
+
+TEST_CASE("a TCuda caller that never waits sees every batch whole") {
+    for (const std::size_t streams : {1, 3}) {
+        constexpr std::size_t rows = Consumer::rows, count = rows * Consumer::steps;
+        const Matrices source(count, 1, 1, 1, true);
+        tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCuda<double>> loader(source.data, count, rows, 1, rows, 1, 1,
+                                                                               streams);
+        const gpu::DeviceMemory kept = gpu::allocate_device(count * sizeof(double));
+        auto* to = reinterpret_cast<double*>(kept.get());
+        for (auto batch : loader) {
+            gpu::copy(to, batch.GetInput().GetRawDataPointer(), rows * sizeof(double), cudaMemcpyDeviceToDevice,
+                      nullptr);
+            to += rows;
+        }
+        std::vector<double> seen(count);
+        gpu::copy(seen.data(), kept.get(), count * sizeof(double), cudaMemcpyDeviceToHost, nullptr);
+        gpu::check(cudaStreamSynchronize(nullptr), {"reading the test's results"});
+        CHECK(std::equal(seen.begin(), seen.end(), source.inputs[0].GetMatrixArray()));
+    }
 }
 
 TEST_CASE("slots go round in turn, and views give Thrust iterators") {

@@ -1,5 +1,5 @@
-# Compiles the C++ shown in the docs. A block with a main() must be examples/quickstart.cpp, word for word. Any other
-# becomes the body of a function that has what docs_prelude.hpp declares.
+# Compiles the C++ shown in the docs. A block with a main() must be examples/quickstart.cpp, word for word. One that
+# says so stays at file scope. Any other becomes the body of a function that has what docs_prelude.hpp declares.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(quickstart_file ${PROJECT_SOURCE_DIR}/examples/quickstart.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${quickstart_file})
@@ -13,7 +13,9 @@ foreach(page ${pages})
         set(block "${CMAKE_MATCH_1}")
         set(text "${CMAKE_MATCH_2}")
         math(EXPR count "${count} + 1")
-        if(NOT block MATCHES "int main")
+        if(block MATCHES "^// At file scope")
+            string(APPEND code "${block}")
+        elseif(NOT block MATCHES "int main")
             string(APPEND code "// ${page}\nvoid block_${count}() {\n${block}}\n")
         elseif(NOT block STREQUAL quickstart)
             string(APPEND code "#error The program in ${page} differs from examples/quickstart.cpp\n")

@@ -5,7 +5,10 @@
 #include <tensorloader/nn.hpp>
 #include <tensorloader/tensorloader.hpp>
 
+#include <tensorloader/tmva.hpp>
+
 #include <iostream>
+#include <random>
 
 namespace tl = tensorloader;
 namespace nn = tensorloader::nn;

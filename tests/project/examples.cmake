@@ -5,6 +5,7 @@ function(example name status expected program)
 endfunction()
 
 example(custom_dataset 0 ".232, 64. from pitch 231" custom_dataset)
+example(tmva_events 0 "weighted test accuracy: 0.9[0-4]" tmva_events)
 example(inspect_bad_file 1 "README.md: this is not an IDX file" inspect ${PROJECT_SOURCE_DIR}/README.md)
 example(mnist_bad_folder 1 "there is no train-images" mnist --data ${PROJECT_SOURCE_DIR}/cmake)
 
