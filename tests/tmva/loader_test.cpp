@@ -60,6 +60,8 @@ TEST_CASE_TEMPLATE("a TMVA input is both a list of matrices and a tensor, and is
 
     batch = *MatrixLoader<Arch>(Matrices(2, 1, 6, 1, false).data, 2, 1, {1, 2, 3}, {1, 1, 6}, 1).begin();
     CHECK(input.GetShape() == Sizes{1, 6, 1});
+    for (auto& matrix : MatrixLoader<Arch>(table.data, 9, 4, 1, 4, 5, 2).GetTensorBatch().GetInput())
+        CHECK(T(matrix(1, 1)) == T(input_value(1, 0, 1)));
 }
 
 TEST_CASE_TEMPLATE("an event without targets gives signal or not, or its class one-hot", Arch, TMVA_ARCHITECTURES) {
@@ -142,8 +144,8 @@ TEST_CASE_TEMPLATE("sizes that do not fit are refused with both numbers", Arch, 
     CHECK_ERROR("10 x 5, but 11 x 5", Loader(table.data, 11, 2, 1, 2, 5, 2));
     CHECK_ERROR("10 x 5, but 10 x 6", Loader(table.data, 10, 2, 1, 2, 6, 2));
     CHECK_ERROR("output matrix is 10 x 2, but 10 x 3", Loader(table.data, 10, 2, 1, 2, 5, 3));
-    CHECK_ERROR("weight matrix is 0 x 0, but 10 x 1",
-                Loader({table.inputs, table.outputs, tmva::Matrix()}, 10, 2, 1, 2, 5, 2));
+    const tmva::Matrix empty;
+    CHECK_ERROR("weight matrix is 0 x 0, but 10 x 1", Loader({table.inputs, table.outputs, empty}, 10, 2, 1, 2, 5, 2));
     CHECK_ERROR("{3, 3, 4} does not fit a batch of 2", Loader(images.data, 10, 2, 3, 3, 4, 2));
     CHECK_ERROR("{1, 3, 5} does not fit a batch of 2", Loader(table.data, 10, 2, 1, 3, 5, 2));
     CHECK_ERROR("10 input matrices, but 11", Loader(images.data, 11, 2, 2, 3, 4, 2));
@@ -152,8 +154,8 @@ TEST_CASE_TEMPLATE("sizes that do not fit are refused with both numbers", Arch, 
     CHECK_ERROR("{1, 3, 4} and the batch layout {2, 3, 4} disagree",
                 Loader(images.data, 10, 2, {1, 3, 4}, {2, 3, 4}, 2));
     CHECK_ERROR("has 2 extents", Loader(table.data, 10, 2, {1, 1, 5}, {2, 5}, 2));
-    CHECK_ERROR("64 GiB", Loader(table.data, 10, 2, 1, 2, Size{1} << 63, 2));
-    CHECK_ERROR("64 GiB", Loader(table.data, 10, 2, 1, 2, 5, Size(-1)));
+    CHECK_ERROR("10 input matrices for 3 samples", Loader(images.data, 3, 2, 1, 2, 4, 2));
+    CHECK_ERROR("64 GiB", EventLoader<Arch>(Events(2, 1, 1, 0).data, 2, 2, 1, 2, 1, Size(-1)));
 
     Loader loader(images.data, 10, 2, 2, 3, 4, 2);
     images.inputs[1] = tmva::Matrix(3, 3);
@@ -163,7 +165,7 @@ TEST_CASE_TEMPLATE("sizes that do not fit are refused with both numbers", Arch, 
     Events source(4, 1, 5, 2);
     CHECK_ERROR("4 events, but 5", EventLoader<Arch>(source.data, 5, 2, 1, 2, 5, 2));
     CHECK_ERROR("event 0 has 5 variables, but 6", EventLoader<Arch>(source.data, 4, 2, 2, 2, 3, 2));
-    CHECK_ERROR("event 0 has 2 targets, but 3", *EventLoader<Arch>(source.data, 4, 2, 1, 2, 5, 3).begin());
+    CHECK_ERROR("event 0 has 2 targets, but 3", EventLoader<Arch>(source.data, 4, 2, 1, 2, 5, 3));
     EventLoader<Arch> events(source.data, 4, 2, 1, 2, 5, 1);
     source.owned[1] = tmva::Event({1, 2}, 0), source.events[2] = nullptr;
     CHECK_ERROR("event 1 has 2 variables, but 5", events.GetTensorBatch());

@@ -12,6 +12,12 @@ constexpr bool accepts = std::constructible_from<tmva::TTensorDataLoader<tmva::T
                                                  int, int, int, int, int>;
 using Owning = std::tuple<std::vector<tmva::Matrix>, tmva::Matrix, tmva::Matrix>;
 static_assert(accepts<tmva::TensorInput> && accepts<Owning&> && !accepts<Owning>);
+static_assert(!accepts<std::tuple<std::vector<tmva::Matrix>&, tmva::Matrix&, tmva::Matrix&&>>);
+static_assert(
+    !std::constructible_from<tmva::detail::Kept<std::tuple<const Eigen::MatrixXd&>>, std::tuple<Eigen::VectorXd&>>);
+static_assert(
+    !std::constructible_from<tmva::detail::Kept<tmva::TMVAInput_t>, std::vector<tmva::Event*>&, tmva::DataSetInfo>);
+static_assert(!std::constructible_from<tmva::detail::Kept<tmva::Matrix>, const tmva::Matrix>);
 
 /// It has accessors and no storage.
 struct Opaque {
@@ -97,6 +103,9 @@ TEST_CASE("as_dataset counts the classes, and refuses samples that differ") {
     Events events(3, 1, 5, 0);
     CHECK(tmva::as_dataset(events.data).schema()[1].shape == tl::Shape{3});
     CHECK_ERROR("event 2 has the class 2", tl::DataLoader(tmva::as_dataset(events.data, 2), {.batch_size = 3}).next());
+    events.owned[2].SetClass(-1);
+    CHECK_ERROR("event 2 has the class 4294967295", tmva::as_dataset(events.data));
+    CHECK(tmva::Event({1, 2}, {3}, 0).GetTarget(0) == 3);
     events.owned[1].SetVal(5, 0);
     CHECK_ERROR("event 1 has 6 variables and 0 targets, but the first has 5", tmva::as_dataset(events.data));
 

@@ -3,6 +3,7 @@
 
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/tmva/event_source.hpp>
+#include <tensorloader/tmva/kept.hpp>
 #include <tensorloader/tmva/matrix_source.hpp>
 
 #include <optional>
@@ -112,6 +113,9 @@ template <EventData Data> Layout whole_layout(const Data& data, std::optional<st
         if (event.GetNVariables() != layout.width || event.GetNTargets() != targets)
             fail({"as_dataset: event ", i, " has ", event.GetNVariables(), " variables and ", event.GetNTargets(),
                   " targets, but the first has ", layout.width, " and ", targets, "."});
+        if (!outputs && targets == 0 &&
+            static_cast<std::size_t>(event.GetClass()) >= std::max<std::size_t>(classes, 65536))
+            fail({"as_dataset: event ", i, " has the class ", event.GetClass(), ". Classes count from 0."});
         classes = std::max<std::size_t>(classes, event.GetClass() + std::size_t{1});
     }
     layout.outputs = outputs.value_or(targets != 0 ? targets : classes > 2 ? classes : 1);
@@ -122,9 +126,10 @@ template <EventData Data> Layout whole_layout(const Data& data, std::optional<st
 
 /// Every sample, as the row-major fields "input", "output" [K] and "weights" [1]. The input is [W] for events or one
 /// matrix, and [H, W] for a matrix a sample. K is by default the outputs' columns, the targets, the classes if there
-/// are more than two, or 1. What the tuple refers to is borrowed.
+/// are more than two, or 1. The tuple is copied: what it refers to is borrowed.
 template <Scalar T = float, class Data>
 AnyDataset as_dataset(Data data, std::optional<std::size_t> outputs = {}) requires MatrixData<Data> || EventData<Data> {
+    static_assert(!detail::refers_to_temporary<Data>, "The tuple refers to a temporary. Give that a name.");
     const detail::Layout layout = detail::whole_layout(data, outputs);
     return detail::make_dataset<detail::BridgeDataset<T, Data>>(std::move(data), layout);
 }

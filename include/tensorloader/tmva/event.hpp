@@ -18,6 +18,11 @@ public:
     explicit Event(std::vector<float> values, std::vector<float> targets, unsigned class_number = 0, double weight = 1)
         : values_(std::move(values)), targets_(std::move(targets)), class_(class_number), weight_(weight) {}
 
+    /// Without this, one target in braces would be taken for the class.
+    explicit Event(std::vector<float> values, std::initializer_list<float> targets, unsigned class_number = 0,
+                   double weight = 1)
+        : Event(std::move(values), std::vector<float>(targets), class_number, weight) {}
+
     unsigned GetNVariables() const { return static_cast<unsigned>(values_.size()); }
     unsigned GetNTargets() const { return static_cast<unsigned>(targets_.size()); }
     float GetValue(unsigned number) const { return at(values_, number, "variable"); }

@@ -38,7 +38,7 @@ public:
 
     bool is_dense() const { return layout_.dense; }
 
-    void check() const { check_variables(0, event(0).GetNVariables()); }
+    void check() const { check_variables(0, event(0).GetNVariables()), check_targets(0, event(0).GetNTargets()); }
 
     /// One pass, because reaching an event costs more than reading it.
     template <Scalar T> void read(Samples samples, const Parts<T>& to, Transposer& transposer) const {
@@ -89,8 +89,7 @@ public:
         const Event& source = event(sample);
         const std::size_t outputs = layout_.outputs, targets = source.GetNTargets();
         if (targets != 0) {
-            if (targets < outputs)
-                fail({"event ", sample, " has ", targets, " targets, but ", outputs, " outputs are asked for."});
+            check_targets(sample, targets);
             for (unsigned j = 0; j < outputs; ++j) to[j * stride] = static_cast<T>(source.GetTarget(j));
         } else if (outputs == 1) {
             *to = std::get<1>(data_).IsSignal(&source) ? 1 : 0;
@@ -123,6 +122,11 @@ private:
             for (std::size_t r = 0; r < height; ++r) rows[r] = now + r * width, rows[height + r] = next + r * width;
             transposer(rows, rows + height, height, width, to + i * height * width);
         }
+    }
+
+    void check_targets(std::size_t sample, std::size_t targets) const {
+        if (targets != 0 && targets < layout_.outputs)
+            fail({"event ", sample, " has ", targets, " targets, but ", layout_.outputs, " outputs are asked for."});
     }
 
     void check_variables(std::size_t sample, std::size_t variables) const {

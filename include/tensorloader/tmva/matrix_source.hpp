@@ -40,6 +40,10 @@ public:
     }
 
     void check() const {
+        const std::size_t matrices = std::get<0>(data_).size();
+        if (layout_.dense && matrices > 1 && matrices >= layout_.samples && layout_.samples > 1)
+            fail({"there are ", matrices, " input matrices for ", layout_.samples,
+                  " samples, but a dense layout reads only the first. Use {", layout_.batch, ", channels, pixels}."});
         input_matrix(0);
         output_matrix();
         weight_matrix();

@@ -17,14 +17,18 @@ public:
     TTensorBatch(const Tensor_t& input, const Matrix_t& output, const Matrix_t& weights)
         : input_(input), output_(output), weights_(weights) {}
 
-    Tensor_t& GetInput() { return input_; }
-    const Tensor_t& GetInput() const { return input_; }
+    // A temporary batch gives handles, not references that would dangle.
+    Tensor_t& GetInput() & { return input_; }
+    const Tensor_t& GetInput() const& { return input_; }
+    Tensor_t GetInput() && { return input_; }
     /// B x K
-    Matrix_t& GetOutput() { return output_; }
-    const Matrix_t& GetOutput() const { return output_; }
+    Matrix_t& GetOutput() & { return output_; }
+    const Matrix_t& GetOutput() const& { return output_; }
+    Matrix_t GetOutput() && { return output_; }
     /// B x 1
-    Matrix_t& GetWeights() { return weights_; }
-    const Matrix_t& GetWeights() const { return weights_; }
+    Matrix_t& GetWeights() & { return weights_; }
+    const Matrix_t& GetWeights() const& { return weights_; }
+    Matrix_t GetWeights() && { return weights_; }
 
 private:
     Tensor_t input_;

@@ -3,31 +3,13 @@
 
 #include <tensorloader/tmva/event_source.hpp>
 #include <tensorloader/tmva/growing_ring.hpp>
+#include <tensorloader/tmva/kept.hpp>
 #include <tensorloader/tmva/matrix_source.hpp>
 #include <tensorloader/tmva/tensor_batch.hpp>
 
 #include <numeric>
 
 namespace tensorloader::tmva {
-namespace detail {
-
-template <class T> inline constexpr bool only_refers = false;
-template <class... Parts> inline constexpr bool only_refers<std::tuple<Parts&...>> = true;
-
-template <class Owner, class Data>
-concept DanglesAs = only_refers<Data> && !std::is_reference_v<Owner> && !only_refers<std::remove_const_t<Owner>>;
-
-/// The loader's data. A tuple of references is copied, any other temporary is moved in, and the rest is borrowed.
-template <class Data> struct Kept {
-    Kept(const Data& data) : pointer(std::shared_ptr<void>(), &data) {
-        if constexpr (only_refers<Data>) pointer = std::make_shared<const Data>(data);
-    }
-    Kept(Data&& data) : pointer(std::make_shared<const Data>(std::move(data))) {}
-
-    std::shared_ptr<const Data> pointer;
-};
-
-} // namespace detail
 
 /// Makes each batch when it is asked for, in the caller's thread. What the data refers to must outlive the loader. A
 /// copy has its own order and cursor, and may be used in another thread.
@@ -43,32 +25,17 @@ public:
     using BatchIterator_t = TTensorBatchIterator<Data_t, Architecture_t>;
 
     /// As in ROOT 6.18. The batch is (1, batch_size, width) when dense, and (batch_size, channels, pixels) otherwise.
-    TTensorDataLoader(const Data_t& data, std::size_t samples, std::size_t batch_size, std::size_t depth,
+    TTensorDataLoader(detail::Kept<Data_t> data, std::size_t samples, std::size_t batch_size, std::size_t depth,
                       std::size_t height, std::size_t width, std::size_t outputs, std::size_t streams = 1)
-        : TTensorDataLoader(Kept(data), detail::make_layout(samples, batch_size, {depth, height, width}, outputs),
+        : TTensorDataLoader(std::move(data), detail::make_layout(samples, batch_size, {depth, height, width}, outputs),
                             streams) {}
-    TTensorDataLoader(Data_t&& data, std::size_t samples, std::size_t batch_size, std::size_t depth, std::size_t height,
-                      std::size_t width, std::size_t outputs, std::size_t streams = 1)
-        : TTensorDataLoader(Kept(std::move(data)),
-                            detail::make_layout(samples, batch_size, {depth, height, width}, outputs), streams) {}
 
     /// As in ROOT 6.40. `input_layout` is one sample's {channels, height, width}.
-    TTensorDataLoader(const Data_t& data, std::size_t samples, std::size_t batch_size, const Shape_t& input_layout,
-                      const Shape_t& batch_layout, std::size_t outputs, std::size_t streams = 1)
-        : TTensorDataLoader(Kept(data), detail::make_layout(samples, batch_size, input_layout, batch_layout, outputs),
-                            streams) {}
-    TTensorDataLoader(Data_t&& data, std::size_t samples, std::size_t batch_size, const Shape_t& input_layout,
-                      const Shape_t& batch_layout, std::size_t outputs, std::size_t streams = 1)
-        : TTensorDataLoader(Kept(std::move(data)),
+    TTensorDataLoader(detail::Kept<Data_t> data, std::size_t samples, std::size_t batch_size,
+                      const Shape_t& input_layout, const Shape_t& batch_layout, std::size_t outputs,
+                      std::size_t streams = 1)
+        : TTensorDataLoader(std::move(data),
                             detail::make_layout(samples, batch_size, input_layout, batch_layout, outputs), streams) {}
-
-    /// A tuple of references into a temporary from `std::make_tuple` would dangle. Use `std::tie`.
-    template <detail::DanglesAs<Data_t> Owner>
-    TTensorDataLoader(Owner&&, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
-                      std::size_t = 1) = delete;
-    template <detail::DanglesAs<Data_t> Owner>
-    TTensorDataLoader(Owner&&, std::size_t, std::size_t, const Shape_t&, const Shape_t&, std::size_t,
-                      std::size_t = 1) = delete;
 
     TTensorDataLoader(const TTensorDataLoader&) = default;
     TTensorDataLoader(TTensorDataLoader&&) noexcept = default;
@@ -128,7 +95,6 @@ public:
 private:
     static constexpr bool is_known = MatrixData<Data_t> || EventData<Data_t>;
 
-    using Kept = detail::Kept<Data_t>;
     using Parts = detail::Parts<Scalar_t>;
     using Ring = detail::GrowingRing<typename Architecture_t::DetailSlots>;
 
@@ -141,14 +107,14 @@ private:
         void operator()(Making** making) const { *making = nullptr; }
     };
 
-    TTensorDataLoader(Kept data, detail::Layout layout, std::size_t streams)
+    TTensorDataLoader(detail::Kept<Data_t> data, detail::Layout layout, std::size_t streams)
         : data_(std::move(data.pointer)), layout_(std::move(layout)), fNStreams(streams) {
         const std::size_t bytes = layout_.size() * sizeof(Scalar_t);
-        Ring::check(bytes, streams);
         if constexpr (is_known) {
             layout_.dense = source().is_dense();
             source().check();
         }
+        Ring::check(bytes, streams);
         if (fNSamples > detail::max_bytes / sizeof(std::size_t))
             detail::fail({"TTensorDataLoader: ", fNSamples, " samples are over the limit of 2^33. Use a DataLoader, ",
                           "whose shuffle needs no table."});
