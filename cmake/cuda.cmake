@@ -15,7 +15,11 @@ if(TENSORLOADER_SANITIZE)
     return()
 endif()
 
-set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs to compile for")
+# By default one pass of the compiler serves sm_80, sm_90 and, as PTX, later GPUs.
+set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "The GPUs to compile for")
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+    string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_80 -code=sm_80,sm_90,compute_80")
+endif()
 if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()

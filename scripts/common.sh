@@ -2,7 +2,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(getconf _NPROCESSORS_ONLN)
 build_packages=(g++ make cmake)
-example_packages=(libcli11-dev libeigen3-dev nlohmann-json3-dev zlib1g-dev)
+example_packages=(libcli11-dev libeigen3-dev libprotozero-dev nlohmann-json3-dev zlib1g-dev)
 
 # Installs the Debian packages that are missing. Elsewhere it names them and goes on.
 need() {

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
+find_protozero()
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC tensorloader_program doctest::doctest)
@@ -13,11 +14,20 @@ function(run_suite name program)
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
 
-# suite(name SOURCES ... [LIBRARIES ...])
-function(suite name)
-    tensorloader_program(${name}_test ${ARGN})
-    target_link_libraries(${name}_test PRIVATE test_main)
-    run_suite(${name} ${name}_test)
+# test_program(name SOURCES ... [LIBRARIES ...]). Its sources are compiled as one, because most of the time goes to the
+# headers that they share.
+function(test_program name)
+    tensorloader_program(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE test_main)
+    target_compile_definitions(${name} PRIVATE DATA_DIR="${TENSORLOADER_DATA_DIR}")
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE")
+endfunction()
+
+# Runs the tests of each of these folders as a suite of its own.
+function(run_folders program)
+    foreach(folder ${ARGN})
+        run_suite(${folder} ${program} --source-file=*/tests/${folder}/*_test.cpp "--test-suite-exclude=public files")
+    endforeach()
 endfunction()
 
 # The reason is part of the name, because CTest shows nothing else of a skipped test.
@@ -27,20 +37,26 @@ function(skip name reason)
     set_tests_properties(${title} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-set(contract contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp contract/epoch_test.cpp)
-tensorloader_program(contract_test SOURCES ${contract} LIBRARIES test_main)
-run_suite(contract.reference contract_test --test-case=*<Reference>)
-run_suite(contract.cpu contract_test --test-case=*<Cpu>)
-run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
+test_program(loader_test LIBRARIES ZLIB::ZLIB SOURCES
+    contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp contract/epoch_test.cpp
+    core/system_test.cpp core/types_test.cpp sampler/sampler_test.cpp dataset/misuse_test.cpp transform/fold_test.cpp
+    loader/state_test.cpp loader/threads_test.cpp io/idx_test.cpp io/mnist_test.cpp io/pnm_test.cpp)
+run_suite(contract.reference loader_test --test-case=*<Reference>)
+run_suite(contract.cpu loader_test --test-case=*<Cpu>)
+run_suite(contract.cpu_portable loader_test --test-case=*<Portable>)
+run_folders(loader_test core sampler dataset transform loader io)
 
-suite(core SOURCES core/system_test.cpp core/types_test.cpp)
-suite(sampler SOURCES sampler/sampler_test.cpp)
-suite(dataset SOURCES dataset/misuse_test.cpp)
-suite(transform SOURCES transform/fold_test.cpp)
-suite(loader SOURCES loader/state_test.cpp loader/threads_test.cpp)
-suite(idx SOURCES io/idx_test.cpp LIBRARIES ZLIB::ZLIB)
-suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp LIBRARIES Eigen3::Eigen)
-suite(nn SOURCES nn/model_test.cpp LIBRARIES Eigen3::Eigen)
+test_program(net_test LIBRARIES Eigen3::Eigen protozero tensorloader_native SOURCES
+    nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp onnx/onnx_test.cpp
+    tmva/loader_test.cpp tmva/source_test.cpp)
+run_folders(net_test nn onnx tmva)
+
+if(TENSORLOADER_DATA_DIR)
+    run_suite(io.public_files loader_test "--test-suite=public files")
+    run_suite(onnx.public_files net_test "--test-suite=public files")
+else()
+    skip(public_files "needs TENSORLOADER_DATA_DIR")
+endif()
 
 if(cuda_found)
     add_subdirectory(cuda)
@@ -53,16 +69,8 @@ if(TENSORLOADER_SANITIZE)
     return()
 endif()
 
-suite(memory SOURCES loader/memory_test.cpp)
-
-set(mnist ${TENSORLOADER_DATA_DIR}/mnist)
-tensorloader_program(mnist_test SOURCES io/mnist_test.cpp LIBRARIES test_main ZLIB::ZLIB)
-target_compile_definitions(mnist_test PRIVATE MNIST_FOLDER="${mnist}")
-if(TENSORLOADER_DATA_DIR)
-    run_suite(mnist_files mnist_test)
-else()
-    skip(mnist_files "needs TENSORLOADER_DATA_DIR")
-endif()
+test_program(memory_test SOURCES loader/memory_test.cpp LIBRARIES Eigen3::Eigen)
+run_suite(memory memory_test)
 
 if(TARGET root_comparison)
     add_test(NAME tmva_against_root COMMAND root_comparison --bytes-only)

@@ -1,9 +1,7 @@
 // The net, with its math for Reference and Cpu. Needs Eigen.
 #pragma once
 
+#include <tensorloader/nn/checkpoint.hpp>
 #include <tensorloader/nn/math/eigen_math.hpp>
 #include <tensorloader/nn/math/loop_math.hpp>
-#include <tensorloader/nn/model.hpp>
-#include <tensorloader/nn/ops/activation.hpp>
-#include <tensorloader/nn/ops/flatten.hpp>
-#include <tensorloader/nn/ops/gemm.hpp>
+#include <tensorloader/nn/operators.hpp>

@@ -23,7 +23,7 @@ if(TENSORLOADER_SANITIZE)
     return()
 endif()
 
-tensorloader_program(cuda_test SOURCES cuda_test.cu main.cu LIBRARIES doctest::doctest)
+tensorloader_program(cuda_test SOURCES cuda_test.cu main.cu LIBRARIES doctest::doctest CUDA::cublas)
 target_include_directories(cuda_test PRIVATE ..)
 target_compile_definitions(cuda_test PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 run_suite(contract.cuda_on_a_gpu cuda_test)

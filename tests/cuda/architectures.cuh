@@ -4,6 +4,7 @@
 #include "support/loading.hpp"
 
 #include <tensorloader/cuda.cuh>
+#include <tensorloader/nn.cuh>
 #include <tensorloader/tmva.cuh>
 
 /// Streams every dataset, for a caller with a stream of its own.
@@ -24,4 +25,6 @@ TYPE_TO_STRING(Streaming);
 #define ARCHITECTURES Cuda, Streaming
 #define OPTIMISED_ARCHITECTURES Cuda, Streaming
 #define RANDOM_ROUNDS 500
+#define NET_ARCHITECTURES Cuda
+#define FAST_NET_ARCHITECTURE Cuda
 #define TMVA_ARCHITECTURES tl::tmva::TCuda<float>, tl::tmva::TCuda<double>

@@ -7,6 +7,11 @@
 
 #include "stand_in.hpp"
 
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system/cuda/execution_policy.h>
+
+#include <stdexcept>
+
 inline thread_local uint3 threadIdx, blockIdx; // NOLINT(readability-identifier-naming)
 inline thread_local dim3 blockDim, gridDim;    // NOLINT(readability-identifier-naming)
 
@@ -19,5 +24,21 @@ cudaError_t launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters..
 }
 
 } // namespace stand_in
+
+THRUST_NAMESPACE_BEGIN
+
+/// Thrust's own needs nvcc. The elements run from the last to the first, since a device promises no order.
+template <class Function>
+void for_each_n(const cuda_cub::execute_on_stream_nosync& policy, counting_iterator<int> first, int count,
+                const Function& function) {
+    cudaLaunchConfig_t config{};
+    config.gridDim = config.blockDim = dim3(1), config.stream = get_stream(policy);
+    const auto all = [=] {
+        for (int i = count; i-- > 0;) function(*first + i);
+    };
+    if (stand_in::queue_kernel(config, all) != cudaSuccess) throw std::runtime_error("parallel_for failed");
+}
+
+THRUST_NAMESPACE_END
 
 #define cudaLaunchKernelEx stand_in::launch

@@ -1,12 +1,19 @@
-// The stand-in's side of the CUDA runtime's interface. There is no cudaDeviceSynchronize, so a use of it cannot link.
+// The stand-in's side of the interfaces of the CUDA runtime and cuBLAS. There is no cudaDeviceSynchronize, so a use of
+// it cannot link.
 #include "shim.hpp"
 #include "stand_in_machine.hpp"
+
+#include <cublas_v2.h>
 
 #include <mutex>
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 struct CUstream_st {
     std::shared_ptr<stand_in::Queue> queue;
+};
+
+struct cublasContext {
+    cudaStream_t stream = nullptr;
 };
 
 struct CUevent_st {
@@ -64,6 +71,7 @@ template <class Body> cudaError_t call(OnFailure on_failure, Body body) {
 }
 
 cudaError_t allocate(Memory& memory, void** result, std::size_t bytes, std::size_t limit) {
+    ++state().counts.allocations;
     *result = memory.allocate(bytes, limit);
     return *result != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }
@@ -238,5 +246,54 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
         if (kind == cudaMemcpyHostToDevice) ++s.counts.uploads, s.counts.uploaded_bytes += static_cast<long>(bytes);
         s.add(queue_of(stream), {.work = [=] { std::memcpy(to, from, bytes); }});
     });
+}
+static cublasStatus_t blas_status(cudaError_t status) {
+    cudaGetLastError();
+    return status == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+}
+
+const char* cublasGetStatusName(cublasStatus_t /*status*/) { return "CUBLAS_STATUS_EXECUTION_FAILED"; }
+
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+    return blas_status(call(OnFailure::skip, [&](State& s) { *handle = new cublasContext, ++s.handles; }));
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+    return blas_status(call(OnFailure::proceed, [&](State& s) { delete handle, --s.handles; }));
+}
+
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+    return blas_status(call(OnFailure::skip, [&](State& s) {
+        if (s.settings.fault != Fault::blas_stream_not_set) handle->stream = stream;
+    }));
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t /*handle*/, void* workspace, size_t bytes) {
+    return blas_status(call(OnFailure::skip, [&](State& s) {
+        require(s.device.holds(workspace, bytes), "the workspace is not on the device");
+    }));
+}
+
+// Column-major, with the checks of sizes that the real one makes.
+cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,
+                                         int m, int n, int k, const float* alpha, const float* A, int lda,
+                                         long long strideA, const float* B, int ldb, long long strideB,
+                                         const float* beta, float* C, int ldc, long long strideC, int batchCount) {
+    const bool plain_a = transa == CUBLAS_OP_N, plain_b = transb == CUBLAS_OP_N;
+    require(std::min({m, n, k}) > 0 && lda >= (plain_a ? m : k) && ldb >= (plain_b ? k : n) && ldc >= m,
+            "a product's sizes are invalid");
+    require(batchCount == 1 || strideC >= static_cast<long long>(ldc) * n, "the results of a batch overlap");
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(batchCount), config.blockDim = dim3(1), config.stream = handle->stream;
+    return blas_status(queue_kernel(config, [=, scale = *alpha, keep = *beta] {
+        const float *a = A + blockIdx.x * strideA, *b = B + blockIdx.x * strideB;
+        for (long j = 0; j < n; ++j)
+            for (long i = 0; i < m; ++i) {
+                float sum = 0, &c = C[blockIdx.x * strideC + j * ldc + i];
+                for (long l = 0; l < k; ++l)
+                    sum += a[plain_a ? l * lda + i : i * lda + l] * b[plain_b ? j * ldb + l : l * ldb + j];
+                c = scale * sum + (keep == 0 ? 0 : keep * c);
+            }
+    }));
 }
 // NOLINTEND(readability-identifier-naming)

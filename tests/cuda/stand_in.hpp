@@ -17,7 +17,8 @@ enum class Fault {
     no_wait_for_ready,
     no_wait_for_consumed,
     consumed_too_early,
-    ready_too_early
+    ready_too_early,
+    blas_stream_not_set
 };
 
 struct Settings {
@@ -30,7 +31,7 @@ struct Settings {
 };
 
 struct Counts {
-    long calls = 0, resources = 0, launches = 0, uploads = 0, uploaded_bytes = 0, stream_waits = 0;
+    long calls = 0, allocations = 0, resources = 0, launches = 0, uploads = 0, uploaded_bytes = 0, stream_waits = 0;
     long selections[2] = {}; ///< Of each device. The first one makes a context there.
 };
 

@@ -3,9 +3,9 @@
 
 #include <tensorloader/io/idx.hpp>
 
-TEST_CASE("MNIST has its published sums") {
+TEST_CASE("MNIST has its published sums" * doctest::test_suite("public files")) {
     const auto summary = [](tl::MnistPart part) {
-        const tl::AnyDataset data = tl::open_mnist(MNIST_FOLDER, part);
+        const tl::AnyDataset data = tl::open_mnist(DATA_DIR "/mnist", part);
         CHECK(data.schema() == tl::Schema{{"image", DType::u8, {28, 28}}, {"label", DType::u8, {}}});
         List sums{data.size(), 0, 0, values<std::uint8_t>(DataLoader(data).next(), "label")[0]};
         for (auto& batch : DataLoader(data, {.batch_size = 256, .sampler = tl::Shuffle{}})) {

@@ -1,5 +1,5 @@
 // Counts allocations by replacing operator new, so it is a program of its own.
-#include "support/loading.hpp"
+#include "nn/nets.hpp"
 
 #include <malloc.h>
 
@@ -52,6 +52,24 @@ TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cp
             CHECK(made == 0);
             CHECK(rows == 16000);
         }
+}
+
+TEST_CASE("a step of the net allocates nothing, once it has seen the batch's size") {
+    nn::Model model(small_cnn(20), tl::Cpu{}, {.threads = 2});
+    DataLoader loader(patches(250), {.batch_size = 100, .workers = 0});
+    const auto epoch = [&] {
+        const Index before = allocations;
+        for (int step = 0; step < 3; ++step) model.train(loader.next(), {}, nn::Adam{});
+        return allocations - before;
+    };
+    CHECK(epoch() > 0);
+    // Only the loader's order for the new epoch.
+    const Index loaders_own = [&] {
+        const Index before = allocations;
+        for (int step = 0; step < 3; ++step) loader.next();
+        return allocations - before;
+    }();
+    CHECK(epoch() == loaders_own);
 }
 
 TEST_CASE("shuffling 10^9 samples takes no more memory than 10^3") {

@@ -1,12 +1,4 @@
-#include "support/loading.hpp"
-
-#include <tensorloader/nn.hpp>
-
-#include <cmath>
-
-namespace nn = tl::nn;
-TYPE_TO_STRING(tl::Reference);
-TYPE_TO_STRING(tl::Cpu);
+#include "nn/nets.hpp"
 
 namespace {
 
@@ -25,7 +17,7 @@ tl::AnyDataset points(Index size) {
                         });
 }
 
-/// Has every operator, and uses one weight twice.
+/// Uses one weight twice.
 nn::Graph deep_graph() {
     nn::Graph graph(1);
     std::string x = nn::relu(graph, nn::dense(graph, nn::flatten(graph, graph.input("x", {2, 3})), 5));
@@ -56,7 +48,7 @@ tl::Batch<Arch> zeros_with(const List& labels, const std::vector<float>& weights
 
 } // namespace
 
-TEST_CASE_TEMPLATE("the loss is the weighted mean over the valid rows", Arch, tl::Reference, tl::Cpu) {
+TEST_CASE_TEMPLATE("the loss is the weighted mean over the valid rows", Arch, NET_ARCHITECTURES) {
     nn::Model<Arch> model(constant_graph({1000, 1000 + std::log(3.f)})); // Probabilities 1/4 and 3/4.
     const auto batch = zeros_with<Arch>({0, 1}, {2, 1});
     model.backward(batch, weighted);
@@ -71,7 +63,7 @@ TEST_CASE_TEMPLATE("the loss is the weighted mean over the valid rows", Arch, tl
     CHECK(model.graph().values("bias")[0] == 1000);
 }
 
-TEST_CASE_TEMPLATE("gradients match finite differences", Arch, tl::Reference, tl::Cpu) {
+TEST_CASE_TEMPLATE("gradients match finite differences", Arch, NET_ARCHITECTURES) {
     const auto batch = DataLoader(points(7), {.batch_size = 7}, Arch{}).next();
     nn::Graph graph = deep_graph();
     nn::Model<Arch> model(graph);
@@ -93,7 +85,7 @@ TEST_CASE_TEMPLATE("gradients match finite differences", Arch, tl::Reference, tl
     }
 }
 
-TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, tl::Reference, tl::Cpu) {
+TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, NET_ARCHITECTURES) {
     const auto batch = zeros_with<Arch>({0}, {1});
     nn::Model<Arch> by_sgd(constant_graph({1, -1})), by_adam(constant_graph({1, -1}));
     const auto slope = [](double bias) { return 1 / (1 + std::exp(-2 * bias)) - 1; };
@@ -112,7 +104,7 @@ TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, tl::Re
     }
 }
 
-TEST_CASE_TEMPLATE("a net learns", Arch, tl::Reference, tl::Cpu) {
+TEST_CASE_TEMPLATE("a net learns", Arch, NET_ARCHITECTURES) {
     nn::Model<Arch> model(deep_graph());
     DataLoader loader(points(1000), {.batch_size = 32, .sampler = tl::Shuffle{}}, Arch{});
     for (int epoch = 0; epoch < 20; ++epoch) {
@@ -123,21 +115,56 @@ TEST_CASE_TEMPLATE("a net learns", Arch, tl::Reference, tl::Cpu) {
     CHECK(model.metrics().accuracy > 0.95);
 }
 
-TEST_CASE("a graph or a batch that does not fit is refused") {
-    nn::Graph graph;
-    const std::string x = graph.input("x", {2, 3});
-    CHECK_ERROR("Flatten it first", nn::dense(graph, x, 4));
-    CHECK_ERROR("no value \"z\"", nn::relu(graph, "z"));
-    CHECK_ERROR("already has", graph.input("x", {1}));
-    CHECK_ERROR("3 values", graph.parameter("p", {2}, {1, 2, 3}));
-    CHECK_ERROR("[1, 6], [2] and [2]", nn::gemm(graph, nn::flatten(graph, x), graph.parameter("p", {2}, {1, 2}), "p"));
-    CHECK_ERROR("no output", nn::Model<>(graph));
+TEST_CASE_TEMPLATE("the binary and squared losses are weighted means over the valid rows", Arch, NET_ARCHITECTURES) {
+    const auto batch_with = [](const Floats& labels) {
+        const auto data = tl::zip(tl::array(Floats(2), {2, 1}, "x"), tl::array(labels, {2, 2}, "label"),
+                                  tl::array(Floats{2, 1}, {2}, "w"));
+        return Loader<Arch>(
+                   data,
+                   {.batch_size = 3, .transforms = {tl::on("label", tl::cast(DType::f16))}, .tail = tl::Tail::pad})
+            .next();
+    };
+    nn::Model<Arch> model(constant_graph({std::log(3.F), -200})); // Probabilities 3/4 and nearly 0.
+    model.backward(batch_with({1, 0, 0.25, 1}), nn::BinaryCrossEntropy{.weight = "w"});
+    CHECK(model.metrics().loss ==
+          doctest::Approx((2 * -std::log(0.75) - 0.25 * std::log(0.75) - 0.75 * std::log(0.25) + 200) / 4));
+    CHECK(model.metrics().accuracy == 0.5);
+    CHECK(distance(model.gradient("bias"), {(2 * -0.25F + 0.5F) / 4, -0.25F}) < 1e-5);
+    CHECK_ERROR("has the label -1, but a binary label is from 0 to 1",
+                (model.evaluate(batch_with({1, 0, -1, 1}), nn::BinaryCrossEntropy{}), model.metrics()));
 
-    nn::Model model(constant_graph({0, 0}));
-    CHECK_ERROR("the label 2, but the graph has 2", model.evaluate(zeros_with<tl::Cpu>({2}, {1}), weighted));
-    CHECK_ERROR("needs the field \"label\"", model.evaluate(zeros_with<tl::Cpu>({0}, {1}), {}));
-    CHECK_ERROR("one integer", model.evaluate(zeros_with<tl::Cpu>({0}, {1}), {.label = "w"}));
-    CHECK_ERROR("needs \"x\" f32 [1], but the batch has \"x\" f32 [2, 3]", model.predict(DataLoader(points(1)).next()));
+    model = nn::Model<Arch>(constant_graph({1, 2}));
+    model.backward(batch_with({0, 0, 4, 2}), nn::MeanSquaredError{.weight = "w"});
+    CHECK(model.metrics().loss == (2 * (1 + 4) + 9) / 4.);
+    CHECK(model.gradient("bias") == Floats{(2 * 2 - 6) / 4.F, 2 * 4 / 4.F});
+    CHECK_ERROR("a label for each output, but 2 rows give [2, 2]",
+                model.evaluate(batch_with({0, 0, 0, 0}), nn::MeanSquaredError{.label = "w"}));
+}
+
+TEST_CASE_TEMPLATE("a CNN learns, and takes any number of rows", Arch, NET_ARCHITECTURES) {
+    nn::Model<Arch> model(small_cnn());
+    Loader<Arch> loader(patches(210), {.batch_size = 20, .sampler = tl::Shuffle{}});
+    for (int epoch = 0; epoch < 5; ++epoch)
+        for (auto& batch : loader) model.train(batch, {}, nn::Adam{.learning_rate = 0.02});
+    model.reset_metrics();
+    for (auto& batch : Loader<Arch>(patches(301), {.batch_size = 100})) model.evaluate(batch, {});
+    CHECK(model.metrics().samples == 301);
+    CHECK(model.metrics().accuracy > 0.97);
+    CHECK(model.predict(Loader<Arch>(patches(1), {.shard = {1, 2}}).next()).shape() == tl::Shape{0, 4});
+}
+
+TEST_CASE_TEMPLATE("a batch that does not fit is refused", Arch, NET_ARCHITECTURES) {
+    nn::Model<Arch> model(constant_graph({0, 0}));
+    // A device tells at the next wait, and resetting the metrics does not hide it.
+    CHECK_ERROR("the label 2, but the graph has 2",
+                (model.evaluate(zeros_with<Arch>({0, 2}, {1, 1}), weighted), model.reset_metrics(), model.metrics()));
+    CHECK(model.metrics().samples == 0);
+    CHECK_ERROR("needs the field \"label\"", model.evaluate(zeros_with<Arch>({0}, {1}), {}));
+    CHECK_ERROR("one integer", model.evaluate(zeros_with<Arch>({0}, {1}), {.label = "w"}));
+    CHECK_ERROR("gemm3 (Gemm) needs \"x\" f32 [N, 1], but the batch has f32 [N, 2, 3]",
+                model.predict(Loader<Arch>(points(1)).next()));
+    CHECK_ERROR("it was not given", model.run({}));
+    CHECK_ERROR("it was given [2, 1] with 1 values", model.run({{"x", {{2, 1}, {0}}}}));
     CHECK_ERROR("momentum is 1", model.update(nn::Sgd{.momentum = 1}));
     CHECK_ERROR("learning_rate is -1", model.update(nn::Adam{.learning_rate = -1}));
 }

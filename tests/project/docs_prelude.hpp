@@ -2,7 +2,9 @@
 #pragma once
 
 #include <tensorloader/io/idx.hpp>
+#include <tensorloader/io/pnm.hpp>
 #include <tensorloader/nn.hpp>
+#include <tensorloader/onnx.hpp>
 #include <tensorloader/tensorloader.hpp>
 
 #include <tensorloader/tmva.hpp>

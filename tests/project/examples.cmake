@@ -16,14 +16,43 @@ if(TARGET cuda_quickstart)
         PASS_REGULAR_EXPRESSION "looking for a GPU: cudaError[^\n]*tl::Cpu.\nstatus 1\n$")
 endif()
 
+find_path(TENSORLOADER_ONNX_TEST_DIR node/test_add/model.onnx PATHS /usr/share/libonnx-testdata/data DOC "ONNX's test cases")
+if(TENSORLOADER_ONNX_TEST_DIR)
+    add_test(NAME onnx.node_cases COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:onnx_check>
+        -DDATA=${TENSORLOADER_ONNX_TEST_DIR} -P ${PROJECT_SOURCE_DIR}/tests/onnx/node_cases.cmake)
+else()
+    skip(onnx.node_cases "needs libonnx-testdata")
+endif()
+
 if(NOT TENSORLOADER_DATA_DIR)
     skip(example.on_mnist "needs TENSORLOADER_DATA_DIR")
     return()
 endif()
 
+set(mnist ${TENSORLOADER_DATA_DIR}/mnist)
 example(quickstart 0 "3000 batches, 300000 samples" quickstart)
 set_tests_properties(example.quickstart PROPERTIES WORKING_DIRECTORY ${mnist})
 example(inspect 0 "10000 samples\ndata: u8 .., min 0, max 9, mean 4.4434" inspect ${mnist}/t10k-labels-idx1-ubyte.gz)
 example(inspect_json 0 [["samples":10000,.*"dtype":"u8","shape":.28,28.,"min":0.0,"max":255.0,"sum":264923200]]
     inspect --json ${mnist}/t10k-images-idx3-ubyte.gz)
 example(mnist 0 "test accuracy: 0.9(7[3-9]|[89])" mnist --data ${mnist})
+example(mnist_cnn 0 "test accuracy: 0.99" mnist --data ${mnist} --model cnn)
+example(mnist_diverges 1 "the loss is not finite in epoch 1" mnist --data ${mnist} --learning-rate 1e30)
+add_test(NAME example.mnist_resumes COMMAND ${PROJECT_SOURCE_DIR}/tests/project/resume.sh $<TARGET_FILE:mnist> --data ${mnist}
+    --epochs 2 --augment)
+set_tests_properties(example.mnist_resumes PROPERTIES TIMEOUT 300)
+
+set(zoo onnx_mnist --model ${TENSORLOADER_DATA_DIR}/onnx/mnist-8.onnx)
+set(digits ${TENSORLOADER_DATA_DIR}/pgm)
+example(onnx_mnist 0 "test accuracy: 0.9890" ${zoo} --data ${mnist})
+example(onnx_mnist_1 0 "digit 1 with probability 1.0000" ${zoo} --image ${digits}/1.pgm --expect 1)
+example(onnx_mnist_9 0 "digit 9 with probability 1.0000" ${zoo} --image ${digits}/9.pgm --expect 9 --backend reference)
+example(onnx_mnist_wrong 1 "expected 9 with more" ${zoo} --image ${digits}/1.pgm --expect 9)
+example(onnx_mnist_unsure 1 "digit 9 with probability 0.7665\nexpected" ${zoo} --image ${digits}/9.pgm --expect 9 --no-invert)
+
+set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with onnx, onnxruntime, onnxscript and torch")
+if(TENSORLOADER_PYTHON)
+    add_test(NAME onnx.interop COMMAND ${TENSORLOADER_PYTHON} ${PROJECT_SOURCE_DIR}/tests/onnx/interop.py $<TARGET_FILE_DIR:mnist> ${mnist})
+else()
+    skip(onnx.interop "needs TENSORLOADER_PYTHON")
+endif()

@@ -22,5 +22,11 @@ public:
         return path / name;
     }
 
+    std::string read(const std::string& name) const {
+        std::string bytes(std::filesystem::file_size(path / name), '\0');
+        std::ifstream(path / name, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+        return bytes;
+    }
+
     std::filesystem::path path;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/error.hpp>
+#include <tensorloader/core/text.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -29,11 +30,11 @@ public:
     TENSORLOADER_SETUP Set choose(const std::string& wanted) const {
         std::vector<Set> best;
         for (const Set& set : sets_) {
-            if (set.name == lower(wanted)) {
+            if (set.name == lower_case(wanted)) {
                 best = {set};
                 break;
             }
-            if (wanted.empty() || is_called(set.name, lower(wanted))) best.push_back(set);
+            if (wanted.empty() || is_called(set.name, lower_case(wanted))) best.push_back(set);
         }
         const std::string where = folder_.string(), part = training_ ? "train" : "t10k";
         if (sets_.empty())
@@ -53,11 +54,6 @@ public:
     }
 
 private:
-    static std::string lower(std::string text) {
-        for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-        return text;
-    }
-
     static bool is_called(const std::string& name, const std::string& wanted) {
         return join({"/", name, "/"}).find(join({"/", wanted, "/"})) != std::string::npos;
     }
@@ -77,7 +73,7 @@ private:
 
     TENSORLOADER_SETUP void scan(const std::filesystem::path& folder, const std::string& inside, int depth) {
         for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
-            const std::string name = lower(entry.path().filename().string());
+            const std::string name = lower_case(entry.path().filename().string());
             if (name.starts_with('.')) continue;
             std::error_code broken_link;
             if (!entry.is_directory(broken_link)) consider(entry.path(), name, inside);
@@ -103,7 +99,7 @@ private:
         if (set == sets_.end() || set->name != name) set = sets_.insert(set, {name});
         // A plain file is preferred, because it is mapped. Otherwise the choice must not depend on the listing's order.
         std::filesystem::path& place = images ? set->images : set->labels;
-        const bool place_zipped = lower(place.string()).ends_with(".gz");
+        const bool place_zipped = lower_case(place.string()).ends_with(".gz");
         if (place.empty() || (zipped == place_zipped ? file < place : place_zipped)) place = file;
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/random.hpp>
+#include <tensorloader/core/text.hpp>
 #include <tensorloader/loader/schedule.hpp>
 
 #include <charconv>
@@ -14,9 +15,9 @@ namespace detail {
 /// can break the line.
 TENSORLOADER_SETUP inline std::string sampler_label(const std::string& fingerprint) {
     std::string plain;
-    for (const char c : fingerprint.substr(0, 48)) {
+    for (const char c : lower_case(std::string_view(fingerprint).substr(0, 48))) {
         const bool kept = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == ':' || c == '.';
-        plain += kept ? c : c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : '_';
+        plain += kept ? c : '_';
     }
     return plain == fingerprint && !plain.empty() ? plain : join({plain.substr(0, 27), "~", hash_text(fingerprint)});
 }
@@ -49,8 +50,7 @@ public:
     TENSORLOADER_SETUP static LoaderState parse(std::string_view line) {
         if (line.size() > 4096) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
         if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-        std::string lower(line);
-        for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+        const std::string lower = detail::lower_case(line);
         std::string_view rest = lower;
 
         if (rest.find('\0') != std::string_view::npos)

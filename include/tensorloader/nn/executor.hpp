@@ -2,162 +2,183 @@
 #pragma once
 
 #include <tensorloader/nn/graph.hpp>
-#include <tensorloader/nn/loss.hpp>
-#include <tensorloader/nn/optimizer.hpp>
+
+#include <deque>
 
 namespace tensorloader::nn::detail {
-
-/// A batch of any architecture.
-struct Feed {
-    const Schema& schema;
-    std::span<std::byte* const> fields;
-    Index rows; ///< The valid ones.
-
-    std::size_t find(const std::string& name) const {
-        const Index field = find_field(schema, name);
-        if (field < 0) fail({"the model needs the field \"", name, "\", but the batch has ", list_names(schema), "."});
-        return field;
-    }
-
-    float* floats(const std::string& name, const Shape& shape) const {
-        const std::size_t field = find(name);
-        const bool single = shape.rank() == 0 && schema[field].shape.elements() == 1;
-        if (schema[field].dtype != DType::f32 || (schema[field].shape != shape && !single))
-            fail({"the model needs \"", name, "\" f32 ", to_string(shape), ", but the batch has ",
-                  describe(schema[field]), ". Add a scale, cast or reshape step."});
-        return reinterpret_cast<float*>(fields[field]);
-    }
-};
 
 /// The parameters lie end to end in one array, and so do their gradients. Other arrays grow to the largest batch.
 class Executor {
 public:
-    Executor(Graph graph, std::unique_ptr<Math> math)
-        : graph_(std::move(graph)), math_(std::move(math)), cells_(nodes().size()) {
-        const GraphData& data = detail_graph(graph_);
-        if (data.output.empty()) fail({"the graph has no output. Call graph.output(value) first."});
-        output_ = &cells_[data.find(data.output)].tensor;
-        for (const Node& node : nodes()) parameter_count_ += std::ssize(node.values);
-        float* values = values_.reserve(*math_, parameter_count_);
-        float* gradients = gradients_.zeroed(*math_, parameter_count_);
-        for (std::size_t i = 0; i < cells_.size(); ++i) {
-            const Node& node = nodes()[i];
-            Cell& cell = cells_[i];
-            for (const std::size_t input : node.inputs) {
-                cell.inputs.push_back(&cells_[input].tensor);
-                cell.trained = cell.trained || cells_[input].trained;
-            }
-            if (node.kind != Node::Kind::parameter) continue;
-            cell.trained = true;
-            cell.tensor = {node.shape, values, gradients};
-            math_->upload(node.values.data(), values, std::ssize(node.values) * Index{sizeof(float)});
-            values += node.values.size(), gradients += node.values.size();
+    Executor(Graph graph, Math& math)
+        : graph_(std::move(graph)), math_(math), cells_(data().values.size()), turns_(data().nodes.size()) {
+        output_ = &cells_[data().result()].tensor;
+        place_stored_values();
+        // Nodes that the output does not depend on are left out.
+        cells_[data().result()].used = true;
+        for (std::size_t n = turns_.size(); n-- > 0;) {
+            const Node& node = data().nodes[n];
+            for (const std::size_t output : node.outputs) turns_[n].used = turns_[n].used || cells_[output].used;
+            for (const std::size_t input : node.inputs) cells_[input].used = cells_[input].used || turns_[n].used;
         }
-        tally_.zeroed(*math_, 1);
+        for (std::size_t n = 0; n < turns_.size(); ++n) connect(data().nodes[n], turns_[n]);
     }
 
-    const Tensor& forward(const Feed& feed) {
-        for (std::size_t i = 0; i < cells_.size(); ++i) {
-            const Node& node = nodes()[i];
-            Cell& cell = cells_[i];
-            if (node.kind == Node::Kind::input) {
-                const Shape sample = without_first_axis(node.shape);
-                cell.tensor = {with_first_axis(feed.rows, sample), feed.floats(node.name, sample)};
-            } else if (node.op) {
-                node.op->infer({cell.inputs, cell.tensor.shape});
-                cell.tensor.data = cell.data.reserve(*math_, cell.tensor.shape.elements());
-                if (cell.tensor.shape.elements() > 0) node.op->forward(*math_, cell.inputs, cell.tensor);
+    const GraphData& data() const { return detail_graph(graph_); }
+    /// The graph's inputs, in order. The caller sets each one's shape and data before a forward pass.
+    std::span<const std::size_t> inputs() const { return inputs_; }
+    Tensor& tensor(std::size_t value) { return cells_[value].tensor; }
+
+    void set_seed(std::uint64_t seed) { detail_graph(graph_).seed = seed; }
+
+    Index parameter_count() const { return parameter_count_; }
+    float* parameters() const { return parameters_.data(); }
+    const float* gradients() const { return gradients_.data(); }
+
+    /// With `training`, which counts the backward passes so far, the output gets room for its gradient.
+    Tensor& forward(std::optional<Index> training) {
+        training_ = training.has_value();
+        key_ = epoch_key(Purpose::dropout, data().seed, training.value_or(0));
+        const std::vector<Shape>& shapes = plan();
+        for (std::size_t n = 0; n < turns_.size(); ++n) {
+            if (!turns_[n].used) continue;
+            for (const std::size_t output : data().nodes[n].outputs) {
+                Cell& cell = cells_[output];
+                cell.tensor.shape = shapes[output];
+                const Index floats =
+                    std::max<Index>(divide_up(cell.tensor.size() * size_of(cell.tensor.dtype), sizeof(float)), 1);
+                cell.tensor.data = cell.data.reserve(math_, floats);
+                cell.tensor.gradient = training_ && cell.trained ? cell.gradient.reserve(math_, floats) : nullptr;
             }
+            run(n, &Definition::forward);
         }
         return *output_;
     }
 
-    /// Adds the batch to the metrics and, if asked, replaces the gradients with the batch's.
-    void score(const Feed& feed, const SoftmaxCrossEntropy& loss, bool with_gradients) {
-        const std::size_t label = feed.find(loss.label);
-        const Field& field = feed.schema[label];
-        if (is_float(field.dtype) || field.shape.elements() != 1)
-            fail({"the loss needs one integer a sample, but the batch has ", describe(field),
-                  ". Give the class, not one_hot."});
-        const float* weights = loss.weight.empty() ? nullptr : feed.floats(loss.weight, {});
-        const Shape& shape = forward(feed).shape;
-        if (shape.rank() != 2 || shape[0] != feed.rows)
-            fail(
-                {"the loss needs an output of [rows, classes], but ", feed.rows, " rows give ", to_string(shape), "."});
-
-        if (with_gradients) clear_gradients();
-        if (feed.rows == 0) return;
-        math_->read_labels(feed.fields[label], field.dtype, labels_.reserve(*math_, feed.rows), feed.rows, shape[1]);
-        math_->softmax_cross_entropy({output_->data, feed.rows, shape[1], labels_.data(), weights,
-                                      with_gradients ? output_->gradient : nullptr, tally_.data()});
-        samples_ += feed.rows;
-        for (std::size_t i = cells_.size(); with_gradients && i-- > 0;)
-            if (nodes()[i].op && cells_[i].trained) nodes()[i].op->backward(*math_, cells_[i].inputs, cells_[i].tensor);
-    }
-
-    template <Optimizer Settings> void update(const Settings& settings) {
-        moments_.update(*math_, settings, gradients_.data(), values_.data(), parameter_count_);
-    }
-
-    Metrics metrics() const {
-        if (samples_ == 0) return {};
-        Tally tally;
-        math_->download(tally_.data(), &tally, sizeof tally);
-        const auto samples = static_cast<double>(samples_);
-        return {samples_, tally.loss / samples, static_cast<double>(tally.correct) / samples};
-    }
-
-    void reset_metrics() {
-        tally_.zeroed(*math_, 1);
-        samples_ = 0;
+    /// Replaces the parameters' gradients. `from_output` is false if the output has no gradient to start from.
+    void backward(bool from_output) {
+        for (Cell& cell : cells_) cell.tensor.reached = false;
+        output_->reached = from_output && output_->gradient != nullptr;
+        const auto is_reached = [](const Tensor* output) { return output->reached && output->gradient != nullptr; };
+        for (std::size_t n = turns_.size(); n-- > 0;)
+            if (std::any_of(turns_[n].outputs.begin(), turns_[n].outputs.end(), is_reached))
+                run(n, &Definition::backward);
+        for (std::size_t i = 0; i < cells_.size(); ++i)
+            if (data().values[i].kind == Value::Kind::parameter) cells_[i].tensor.accumulator(math_);
     }
 
     Graph graph() const {
         Graph current = graph_;
-        std::vector<Node>& copies = detail_graph(current).nodes;
+        std::vector<Value>& copies = detail_graph(current).values;
         for (std::size_t i = 0; i < copies.size(); ++i)
-            if (copies[i].kind == Node::Kind::parameter) copies[i].values = download(cells_[i].tensor.data, copies[i]);
+            if (copies[i].kind == Value::Kind::parameter)
+                copies[i].values = download(math_, cells_[i].tensor.data, cells_[i].tensor.size());
         return current;
     }
 
-    std::vector<float> gradient(const std::string& parameter) const {
-        const std::size_t node = detail_graph(graph_).find_parameter(parameter);
-        return download(cells_[node].tensor.gradient, nodes()[node]);
-    }
-
 private:
-    /// One node's part in a pass.
+    /// One value's part in a pass.
     struct Cell {
         Tensor tensor;
-        std::vector<const Tensor*> inputs;
         Array<float> data, gradient;
         bool trained = false; ///< Whether it is a parameter or depends on one.
+        bool used = false;
     };
 
-    const std::vector<Node>& nodes() const { return detail_graph(graph_).nodes; }
+    /// One node's part in a pass.
+    struct Turn {
+        std::vector<Tensor*> inputs, outputs;
+        Array<float> scratch;
+        bool used = false;
+    };
 
-    void clear_gradients() {
-        gradients_.zeroed(*math_, parameter_count_);
-        for (Cell& cell : cells_)
-            if (cell.trained && !cell.inputs.empty())
-                cell.tensor.gradient = cell.gradient.zeroed(*math_, cell.tensor.shape.elements());
+    void place_stored_values() {
+        for (const Value& value : data().values)
+            parameter_count_ += value.kind == Value::Kind::parameter ? std::ssize(value.values) : 0;
+        if (parameter_count_ > max_elements)
+            fail({"the graph's ", parameter_count_, " parameters are over the limit of 2^31 - 1."});
+        float *next = parameters_.reserve(math_, parameter_count_),
+              *gradient = gradients_.zeroed(math_, parameter_count_);
+        for (std::size_t i = 0; i < cells_.size(); ++i) {
+            const Value& value = data().values[i];
+            Cell& cell = cells_[i];
+            cell.tensor.dtype = value.type.dtype;
+            if (value.kind == Value::Kind::input) inputs_.push_back(i);
+            if (value.kind == Value::Kind::input || value.kind == Value::Kind::computed) continue;
+            cell.tensor.shape = numbers(value.type.shape);
+            cell.trained = value.kind == Value::Kind::parameter;
+            cell.tensor.data = cell.trained ? std::exchange(next, next + value.values.size())
+                                            : cell.data.reserve(math_, cell.tensor.size());
+            if (cell.trained) cell.tensor.gradient = std::exchange(gradient, gradient + value.values.size());
+            upload(math_, value.values, cell.tensor.data);
+        }
     }
 
-    std::vector<float> download(const float* from, const Node& parameter) const {
-        std::vector<float> values(parameter.values.size());
-        math_->download(from, values.data(), std::ssize(values) * Index{sizeof(float)});
-        return values;
+    void connect(const Node& node, Turn& turn) {
+        if (turn.used && node.op->from_user && !math_.on_host())
+            refuse({data().values[node.outputs[0]].name, " (", node.op->type,
+                    "): a registered operator runs only on Reference and Cpu."});
+        bool trained = false;
+        for (const std::size_t input : node.inputs) {
+            turn.inputs.push_back(&cells_[input].tensor);
+            trained = trained || cells_[input].trained;
+        }
+        for (const std::size_t output : node.outputs) {
+            turn.outputs.push_back(&cells_[output].tensor);
+            cells_[output].trained = trained && cells_[output].tensor.dtype == DType::f32;
+        }
+    }
+
+    /// Every value's shape. The last few answers are kept, so a step infers nothing.
+    const std::vector<Shape>& plan() {
+        for (const std::vector<Shape>& known : plans_)
+            if (std::all_of(inputs_.begin(), inputs_.end(),
+                            [&](std::size_t i) { return known[i] == cells_[i].tensor.shape; }))
+                return known;
+        if (plans_.size() == 8) plans_.pop_front();
+        return plans_.emplace_back(infer_shapes());
+    }
+
+    TENSORLOADER_SETUP std::vector<Shape> infer_shapes() const {
+        std::vector<SymbolicShape> given;
+        for (const std::size_t input : inputs_) given.push_back(symbolic(cells_[input].tensor.shape));
+        std::vector<Shape> shapes;
+        Index bytes = 0;
+        for (const Type& type : data().infer_all(given)) {
+            const Value& value = data().values[shapes.size()];
+            if (!product(type.shape).is_number() || type.dtype != value.type.dtype)
+                fail({"the shape rule of \"", value.name, "\" gave ", to_string(type.dtype), " ", to_string(type.shape),
+                      " for inputs without symbols. It must give numbers, and always one type."});
+            bytes += shapes.emplace_back(numbers(type.shape)).elements() * size_of(type.dtype);
+            if (bytes > max_bytes) fail({"the net's values are over the limit of 64 GiB. Use a smaller batch."});
+        }
+        return shapes;
+    }
+
+    void run(std::size_t n, std::function<void(const Step&)> Definition::*pass) {
+        const Node& node = data().nodes[n];
+        Turn& turn = turns_[n];
+        if (std::none_of(turn.outputs.begin(), turn.outputs.end(), [](const Tensor* y) { return y->size() > 0; }))
+            return;
+        try {
+            (*node.op.*pass)({AttributeReader(node.attributes), math_, turn.inputs, turn.outputs, training_,
+                              derive(key_, n), turn.scratch});
+        } catch (...) {
+            fail_within({data().values[node.outputs[0]].name, " (", node.op->type, ")"});
+        }
     }
 
     Graph graph_;
-    std::unique_ptr<Math> math_;
+    Math& math_;
     std::vector<Cell> cells_;
-    const Tensor* output_ = nullptr;
-    Index parameter_count_ = 0, samples_ = 0;
-    Array<float> values_, gradients_;
-    Array<Index> labels_;
-    Array<Tally> tally_;
-    Moments moments_;
+    std::vector<Turn> turns_;
+    std::vector<std::size_t> inputs_;
+    Tensor* output_ = nullptr;
+    std::deque<std::vector<Shape>> plans_;
+    Index parameter_count_ = 0;
+    Array<float> parameters_, gradients_;
+    bool training_ = false;
+    Key key_ = 0;
 };
 
 } // namespace tensorloader::nn::detail

@@ -1,23 +1,53 @@
-// The losses, and what they report.
+// The losses, and what they report. A loss is the weighted sum over a batch's valid rows, divided by their number.
 #pragma once
 
-#include <tensorloader/core/index.hpp>
-
-#include <string>
+#include <tensorloader/nn/jobs/score.hpp>
 
 namespace tensorloader::nn {
 
-/// The mean over a batch's valid rows of weight * -log(softmax(output)[label]).
+/// A row's loss is -log(softmax(output)[label]).
 struct SoftmaxCrossEntropy {
     std::string label = "label"; ///< A field of one integer a sample.
     std::string weight{};        ///< A field of one f32 a sample. Left empty, every weight is 1.
 };
 
+/// The outputs are logits. A row's loss is the mean of their cross-entropies, each against a label from 0 to 1.
+struct BinaryCrossEntropy {
+    std::string label = "label"; ///< A field of any type, with an element for each output.
+    std::string weight{};
+};
+
+/// A row's loss is the mean of (output - label)^2.
+struct MeanSquaredError {
+    std::string label = "label"; ///< A field of any type, with an element for each output.
+    std::string weight{};
+};
+
+template <class T>
+concept Loss = detail::OneOf<T, SoftmaxCrossEntropy, BinaryCrossEntropy, MeanSquaredError>;
+
 /// Means over `samples` rows, or zeros if there were none.
 struct Metrics {
     Index samples = 0;
     double loss = 0;
-    double accuracy = 0; ///< The share of rows whose largest output is their label's. Weights do not count.
+    /// The share of rows whose largest output is their label's, or whose binary outputs are all on the right side.
+    /// Weights do not count. It is 0 for MeanSquaredError.
+    double accuracy = 0;
 };
 
+namespace detail {
+
+struct Objective {
+    template <Loss L>
+    Objective(const L& loss)
+        : kind(std::same_as<L, SoftmaxCrossEntropy>  ? LossKind::softmax_cross_entropy
+               : std::same_as<L, BinaryCrossEntropy> ? LossKind::binary_cross_entropy
+                                                     : LossKind::mean_squared_error),
+          label(loss.label), weight(loss.weight) {}
+
+    LossKind kind;
+    const std::string &label, &weight;
+};
+
+} // namespace detail
 } // namespace tensorloader::nn

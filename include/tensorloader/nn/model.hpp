@@ -2,62 +2,91 @@
 #pragma once
 
 #include <tensorloader/loader/batch.hpp>
-#include <tensorloader/nn/executor.hpp>
+#include <tensorloader/nn/session.hpp>
 
 namespace tensorloader::nn {
+
+/// The order of the members is part of the interface: new ones go last.
+struct ModelOptions {
+    /// For Cpu, with the caller's. 0 means the cores that this process may use. The results do not depend on it.
+    int threads = 0;
+};
 
 /// Takes the graph's inputs from a batch's fields of the same names, and ignores padding rows.
 template <Architecture Arch = Cpu> class Model {
 public:
-    explicit Model(Graph graph, const Arch& arch = {})
-        : executor_(std::make_unique<detail::Executor>(std::move(graph), detail::MathFor<Arch>::make(arch))) {}
+    explicit Model(Graph graph, const Arch& arch = {}, const ModelOptions& options = {}) {
+        if (options.threads < 0 || options.threads > 1024)
+            detail::fail({"a model has from 0 to 1024 threads, not ", options.threads, "."});
+        session_ =
+            std::make_unique<detail::Session>(std::move(graph), detail::MathFor<Arch>::make(arch, options.threads));
+    }
 
     /// The output for the valid rows. The view lasts until the model's next batch.
     typename Batch<Arch>::template View<const float> predict(const Batch<Arch>& batch) {
-        const detail::Tensor& output = executor().forward(feed(batch));
+        const detail::Tensor& output = session().forward(feed(batch));
         return {output.data, output.shape};
     }
 
+    /// The output for inputs that are not from a loader, given whole and by name.
+    HostTensor run(const std::map<std::string, HostTensor>& inputs) { return session().run(inputs); }
+
     /// Adds the batch to the metrics.
-    void evaluate(const Batch<Arch>& batch, const SoftmaxCrossEntropy& loss) {
-        executor().score(feed(batch), loss, false);
+    template <Loss L = SoftmaxCrossEntropy> void evaluate(const Batch<Arch>& batch, const L& loss) {
+        session().evaluate(feed(batch), loss);
     }
 
     /// Adds the batch to the metrics, and replaces the gradients with its own.
-    void backward(const Batch<Arch>& batch, const SoftmaxCrossEntropy& loss) {
-        executor().score(feed(batch), loss, true);
+    template <Loss L = SoftmaxCrossEntropy> void backward(const Batch<Arch>& batch, const L& loss) {
+        session().backward(feed(batch), loss);
     }
 
     /// Moves the parameters along the gradients of the last `backward`.
-    template <Optimizer Settings> void update(const Settings& optimizer) { executor().update(optimizer); }
+    template <Optimizer Settings> void update(const Settings& optimizer) {
+        const detail::Executor& executor = session().executor;
+        session().moments.update(*session().math, optimizer, executor.gradients(), executor.parameters(),
+                                 executor.parameter_count());
+    }
 
     /// `backward`, then `update`. A batch with no valid rows changes no parameter.
-    template <Optimizer Settings>
-    void train(const Batch<Arch>& batch, const SoftmaxCrossEntropy& loss, const Settings& optimizer) {
+    template <Optimizer Settings, Loss L = SoftmaxCrossEntropy>
+    void train(const Batch<Arch>& batch, const L& loss, const Settings& optimizer) {
         backward(batch, loss);
         if (batch.valid() > 0) update(optimizer);
     }
 
-    /// Over the batches since `reset_metrics`.
-    Metrics metrics() const { return executor().metrics(); }
-    void reset_metrics() { executor().reset_metrics(); }
+    /// Over the batches since `reset_metrics`. On a device, this and the copies below wait for the stream.
+    Metrics metrics() const {
+        const detail::Tally tally = session().scorer.tally();
+        const auto samples = static_cast<double>(std::max<Index>(tally.samples, 1));
+        return {tally.samples, tally.loss / samples, static_cast<double>(tally.correct) / samples};
+    }
+    void reset_metrics() { session().scorer.reset(); }
 
     /// The graph with the parameters as they are now.
-    Graph graph() const { return executor().graph(); }
+    Graph graph() const { return session().scorer.tally(), session().executor.graph(); }
+
     /// A copy of a parameter's gradient.
-    std::vector<float> gradient(const std::string& parameter) const { return executor().gradient(parameter); }
+    std::vector<float> gradient(const std::string& parameter) const {
+        session().scorer.tally();
+        const detail::Tensor& tensor = session().executor.tensor(session().executor.data().find_parameter(parameter));
+        return detail::download(*session().math, tensor.gradient, tensor.size());
+    }
+
+    /// For the library's own code.
+    friend detail::Session& detail_session(const Model& model) { return model.session(); }
 
 private:
     static detail::Feed feed(const Batch<Arch>& batch) {
-        return {batch.schema(), detail_lease(batch).buffers().outputs, batch.valid()};
+        return {batch.schema(), detail_lease(batch).buffers(), batch.valid()};
     }
 
-    detail::Executor& executor() const {
-        if (!executor_) detail::fail({"this model was moved from. Use the one that it was moved to."});
-        return *executor_;
+    detail::Session& session() const {
+        if (!session_) detail::fail({"this model was moved from. Use the one that it was moved to."});
+        return *session_;
     }
 
-    std::unique_ptr<detail::Executor> executor_;
+    std::unique_ptr<detail::Session> session_;
 };
 
 } // namespace tensorloader::nn

@@ -45,6 +45,7 @@ public:
 
     ~DeviceBuffers() override { tolerate(cudaEventSynchronize(consumed_.get())); }
 
+    Consumer consumer() const { return consumer_; }
     std::byte* pinned() const { return pinned_.get(); }
     std::byte* device() const { return device_.get(); }
     std::byte* own() const { return device_.get() + copied_bytes_; }

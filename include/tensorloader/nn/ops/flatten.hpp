@@ -1,32 +1,26 @@
-// Flatten: [N, ...] to [N, the rest].
+// Flatten: a matrix of the axes before one, by the rest.
 #pragma once
 
-#include <tensorloader/nn/graph.hpp>
+#include <tensorloader/nn/families/reshaping.hpp>
 
 namespace tensorloader::nn {
 namespace detail {
 
-class Flatten final : public Operator {
-public:
-    void infer(const ShapeInferContext& context) const override {
-        const Shape& x = context.input_shape(0);
-        if (x.rank() == 0) fail({"a scalar has no rows to keep."});
-        context.set_output_shape({x[0], without_first_axis(x).elements()});
-    }
+inline void infer_flatten(const ShapeInferContext& context) {
+    const std::span<const Extent> x = context.input_shape(0);
+    const std::size_t axis = axis_in(context.attr_int("axis", 1), x.size(), true);
+    context.set_output_shape(0, {product(x.first(axis)), product(x.subspan(axis))});
+}
 
-    void forward(Math& math, Inputs inputs, const Tensor& output) const override {
-        math.repeat_row(inputs[0]->data, output.data, 1, output.shape.elements());
-    }
-
-    void backward(Math& math, Inputs inputs, const Tensor& output) const override {
-        math.add(output.gradient, inputs[0]->gradient, output.shape.elements());
-    }
-};
+inline SharedDefinition define_flatten() {
+    return define({"Flatten", 1, 1, {"axis"}, infer_flatten, copy_forward, copy_backward});
+}
 
 } // namespace detail
 
+/// [N, ...] to [N, the rest].
 inline std::string flatten(Graph& graph, const std::string& x) {
-    return detail_graph(graph).apply("flatten", std::make_shared<detail::Flatten>(), {x});
+    return detail::add_node(graph, detail::define_flatten(), {x});
 }
 
 } // namespace tensorloader::nn

@@ -1,65 +1,71 @@
-// Gemm: x * weight + bias, and the dense layer that is made of it.
+// Gemm: alpha * a * b + beta * c, and the dense layer that is made of it.
 #pragma once
 
-#include <tensorloader/nn/graph.hpp>
-
-#include <cmath>
+#include <tensorloader/nn/families/layer.hpp>
 
 namespace tensorloader::nn {
 namespace detail {
 
-class Gemm final : public Operator {
-public:
-    void infer(const ShapeInferContext& context) const override {
-        const Shape &x = context.input_shape(0), &weight = context.input_shape(1), &bias = context.input_shape(2);
-        if (x.rank() != 2 || weight.rank() != 2 || x[1] != weight[0] || bias != Shape{weight[1]})
-            fail({"the shapes are ", to_string(x), ", ", to_string(weight), " and ", to_string(bias),
-                  ", but must be [N, K], [K, M] and [M]."});
-        context.set_output_shape({x[0], weight[1]});
-    }
+inline void infer_gemm(const ShapeInferContext& context) {
+    const SymbolicShape &a = context.input_shape(0), &b = context.input_shape(1);
+    const int flip_a = context.attr_int("transA", 0) != 0 ? 1 : 0, flip_b = context.attr_int("transB", 0) != 0 ? 1 : 0;
+    context.attr_float("alpha", 1), context.attr_float("beta", 1);
+    if (a.size() != 2 || b.size() != 2 || !a[1 - flip_a].may_equal(b[flip_b]))
+        fail({"the first two must be ", flip_a != 0 ? "[K, N]" : "[N, K]", " and ",
+              flip_b != 0 ? "[M, K]." : "[K, M]."});
+    const SymbolicShape y{a[flip_a], b[1 - flip_b]}, c = context.input_count() > 2 ? context.input_shape(2) : y;
+    for (std::size_t back = 1; back <= c.size(); ++back)
+        if (c.size() > 2 || (c[c.size() - back] != 1 && !c[c.size() - back].may_equal(y[2 - back])))
+            fail({"the third must broadcast to ", to_string(y), "."});
+    context.set_output_shape(0, y);
+}
 
-    void forward(Math& math, Inputs inputs, const Tensor& output) const override {
-        math.repeat_row(inputs[2]->data, output.data, output.shape[0], output.shape[1]);
-        math.add_product(matrix(*inputs[0], false), matrix(*inputs[1], false), output.data);
-    }
+inline Operand gemm_operand(const Step& step, std::size_t input) {
+    const Tensor& x = step.x(input);
+    return {x.data, x.shape[0], x.shape[1], step.attr_int(input == 0 ? "transA" : "transB", 0) != 0};
+}
 
-    void backward(Math& math, Inputs inputs, const Tensor& output) const override {
-        const Tensor &x = *inputs[0], &weight = *inputs[1], &bias = *inputs[2];
-        const Operand dy{output.gradient, output.shape[0], output.shape[1]};
-        if (x.gradient != nullptr) math.add_product(dy, matrix(weight, true), x.gradient);
-        if (weight.gradient != nullptr) math.add_product(matrix(x, true), dy, weight.gradient);
-        if (bias.gradient != nullptr) math.add_rows(dy.data, bias.gradient, dy.rows, dy.columns);
-    }
+inline void gemm_forward(const Step& step) {
+    const bool biased = step.inputs.size() > 2;
+    if (biased)
+        step.math.run(Zip(Term::x, step.y().shape, {step.x(2).values()}, {step.y().data}, step.attr_float("beta", 1)));
+    step.math.run(
+        Product{gemm_operand(step, 0), gemm_operand(step, 1), {step.y().data, biased}, step.attr_float("alpha", 1)});
+}
 
-private:
-    static Operand matrix(const Tensor& tensor, bool transposed) {
-        return {tensor.data, tensor.shape[0], tensor.shape[1], transposed};
-    }
-};
+inline void gemm_backward(const Step& step) {
+    const Operand a = gemm_operand(step, 0), b = gemm_operand(step, 1), dy{step.y().gradient, a.outer(), b.inner()};
+    const auto send = [&](Tensor& x, bool transposed, const Operand& left, const Operand& right) {
+        if (x.gradient == nullptr) return;
+        step.math.run(Product{transposed ? right.transpose() : left, transposed ? left.transpose() : right, x.target(),
+                              step.attr_float("alpha", 1)});
+    };
+    send(step.x(0), a.transposed, dy, b.transpose());
+    send(step.x(1), b.transposed, a.transpose(), dy);
+    if (step.inputs.size() > 2) step.send_back(2, Term::x, {step.y().slopes()}, step.attr_float("beta", 1));
+}
+
+inline SharedDefinition define_gemm() {
+    return define({"Gemm", 2, 3, {"alpha", "beta", "transA", "transB"}, infer_gemm, gemm_forward, gemm_backward});
+}
 
 } // namespace detail
 
 /// `x` is [N, K], `weight` is [K, M] and `bias` is [M].
 inline std::string gemm(Graph& graph, const std::string& x, const std::string& weight, const std::string& bias) {
-    return detail_graph(graph).apply("gemm", std::make_shared<detail::Gemm>(), {x, weight, bias});
+    return detail::add_node(graph, detail::define_gemm(), {x, weight, bias});
 }
 
 /// A gemm with new parameters: weights uniform within sqrt(6 / (K + units)) of zero, and a bias of zeros.
 inline std::string dense(Graph& graph, const std::string& x, Index units) {
-    const detail::GraphData& data = detail_graph(graph);
-    const Shape shape = data.nodes[data.find(x)].shape;
-    if (shape.rank() != 2)
-        detail::fail({"dense on \"", x, "\": a batch of one has the shape ", to_string(shape), ". Flatten it first."});
-    if (units < 1 || shape[1] > detail::max_parameter_elements / units)
-        detail::fail({"dense on \"", x, "\": ", shape[1], " x ", units, " weights are not from 1 to 2^31."});
-
-    const std::string name = data.fresh_name("dense");
-    Rng rng(detail::epoch_key(detail::Purpose::weights, data.seed, std::ssize(data.nodes)));
-    const double bound = std::sqrt(6 / static_cast<double>(shape[1] + units));
-    std::vector<float> values(shape[1] * units);
-    for (float& value : values) value = static_cast<float>((2 * rng.uniform() - 1) * bound);
-    const std::string weight = graph.parameter(name + ".weight", {shape[1], units}, std::move(values));
-    return gemm(graph, x, weight, graph.parameter(name + ".bias", {units}, std::vector<float>(units)));
+    const SymbolicShape shape = graph.shape(x);
+    if (shape.size() != 2 || !shape[1].is_number())
+        detail::fail(
+            {"dense on \"", x, "\": the shape is ", to_string(shape), ", not [N, a number]. Flatten it first."});
+    if (units < 1 || units > detail::max_elements)
+        detail::fail({"dense on \"", x, "\": ", units, " units are not from 1 to 2^31 - 1."});
+    return detail::add_layer(graph, "dense", detail::define_gemm(), x, {shape[1].number(), units},
+                             shape[1].number() + units, units);
 }
 
 } // namespace tensorloader::nn

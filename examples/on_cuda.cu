@@ -1,0 +1,11 @@
+// The Cuda side of the mnist and onnx_mnist examples. Only this file needs nvcc, and it does not need Eigen.
+#include "mnist.hpp"
+#include "onnx_mnist.hpp"
+
+#include <tensorloader/nn.cuh>
+
+void run_mnist_on_cuda(const MnistFlags& flags) { run_mnist(flags, tl::Cuda{}); }
+
+bool run_onnx_mnist_on_cuda(const OnnxMnistFlags& flags, const nn::Graph& graph) {
+    return run_onnx_mnist(flags, graph, tl::Cuda{});
+}

@@ -1,0 +1,54 @@
+// A cuBLAS handle on one stream, for row-major products.
+#pragma once
+
+#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/nn/jobs/product.hpp>
+
+#include <cublas_v2.h>
+
+namespace tensorloader::nn::detail {
+
+/// It works on the current device. It keeps cuBLAS's default math mode, which does not round to TF32.
+class Blas {
+public:
+    explicit Blas(cudaStream_t stream) {
+        cublasHandle_t handle = nullptr;
+        check(cublasCreate(&handle), "starting");
+        handle_.reset(handle);
+        check(cublasSetStream(handle, stream), "choosing its stream");
+        // With its own workspace cuBLAS allocates nothing later. Choosing a stream resets it, so this comes second.
+        check(cublasSetWorkspace(handle, workspace_.get(), workspace_bytes), "taking its workspace");
+    }
+
+    /// cuBLAS is column-major, so it is asked for the transpose: b' * a'. No extent is 0.
+    void run(const Product& job) const {
+        const auto operation = [](const Operand& m) { return m.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+        const auto narrow = [](Index extent) { return static_cast<int>(extent); };
+        const float beta = job.c.add ? 1 : 0;
+        check(cublasSgemmStridedBatched(handle_.get(), operation(job.b), operation(job.a), narrow(job.b.inner()),
+                                        narrow(job.a.outer()), narrow(job.a.inner()), &job.alpha, job.b.data,
+                                        narrow(job.b.columns), job.b.step, job.a.data, narrow(job.a.columns),
+                                        job.a.step, &beta, job.c.data, narrow(job.b.inner()), job.c_step,
+                                        narrow(job.count)),
+              "multiplying matrices");
+    }
+
+private:
+    /// What cuBLAS's manual recommends for Hopper, which is the most.
+    static constexpr Index workspace_bytes = Index{32} << 20;
+
+    struct Destroy {
+        void operator()(cublasHandle_t handle) const { cublasDestroy(handle); }
+    };
+
+    static void check(cublasStatus_t status, const char* doing) {
+        if (status != CUBLAS_STATUS_SUCCESS)
+            fail({"cuBLAS failed while ", doing, ": ", cublasGetStatusName(status),
+                  ". The device may be out of memory, or earlier work on it may have failed."});
+    }
+
+    cuda::DeviceMemory workspace_ = cuda::allocate_device(workspace_bytes);
+    std::unique_ptr<cublasContext, Destroy> handle_;
+};
+
+} // namespace tensorloader::nn::detail

@@ -1,0 +1,107 @@
+// The Cuda architecture's math: cuBLAS for products and Thrust for the rest, all queued on the loader's stream.
+#pragma once
+
+#include <tensorloader/arch/cuda/cuda.cuh>
+#include <tensorloader/nn/math/cuda/blas.cuh>
+#include <tensorloader/nn/math/cuda/convolve.cuh>
+
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system/cuda/execution_policy.h>
+
+namespace tensorloader::nn::detail {
+
+/// It uses no atomics, so each run gives the same bits.
+class CudaMath final : public Math {
+public:
+    /// The consumer's device is current.
+    explicit CudaMath(cuda::Consumer consumer) : consumer_(consumer), blas_(consumer.stream) {}
+    ~CudaMath() override { wait(consumer_); }
+
+    std::shared_ptr<void> allocate(Index bytes) override {
+        const cuda::DeviceScope scope(consumer_.device);
+        return {cuda::allocate_device(bytes).release(), [consumer = consumer_](std::byte* memory) {
+                    wait(consumer); // Queued work may still use it.
+                    cuda::FreeDevice()(memory);
+                }};
+    }
+
+    void upload(const void* host, void* to, Index bytes) override { transfer(to, host, bytes, cudaMemcpyHostToDevice); }
+    void download(const void* from, void* host, Index bytes) override {
+        transfer(host, from, bytes, cudaMemcpyDeviceToHost);
+    }
+
+    void run(const Work& job) override {
+        const cuda::DeviceScope scope(consumer_.device);
+        std::visit([this](const auto& kind) { this->execute(kind); }, job);
+    }
+
+    bool on_host() const override { return false; }
+
+    void check_batch(const Buffers& batch) const override {
+        const cuda::Consumer theirs = static_cast<const cuda::DeviceBuffers&>(batch).consumer();
+        if (theirs.device != consumer_.device || theirs.stream != consumer_.stream)
+            fail({"the batch is for another stream or device than the model's. Give the loader and the model the same "
+                  "Cuda{}."});
+    }
+
+    template <ElementJob Kind> void execute(const Kind& job) { launch(job); }
+    void execute(const Convolve& job) { convolver_.execute(job); }
+    void execute(const ConvolveBack& job) { convolver_.execute(job); }
+
+    void execute(const Product& job) {
+        const Index size = job.a.outer() * job.b.inner();
+        if (size > 0 && job.count > 0 && job.a.inner() > 0) return blas_.run(job);
+        for (Index n = 0; !job.c.add && n < job.count; ++n) launch(Zero{job.c.data + n * job.c_step, size});
+    }
+
+    /// A long sum with few results would leave most of the device idle, so it is done in two stages.
+    void execute(const Zip& job) {
+        if (job.summed.size < 256 || job.count > 4096) return launch(job);
+        Zip first = job;
+        first.pieces = static_cast<Index>(std::sqrt(static_cast<double>(std::min<Index>(job.summed.size, 1 << 20))));
+        first.count = first.pieces * job.count;
+        first.to = {partial_sums_.reserve(*this, first.count)};
+        launch(first);
+        const Shape sums{first.pieces, job.count};
+        launch(Zip(Term::x, sums, {Reading(first.to.data, sums)}, {job.count}, job.to));
+    }
+
+private:
+    template <ElementJob Kind> void launch(const Kind& job) const {
+        if (job.count == 0) return;
+        try {
+            thrust::for_each_n(thrust::cuda::par_nosync.on(consumer_.stream), thrust::counting_iterator<int>(0),
+                               static_cast<int>(job.count), job);
+        } catch (const std::exception&) {
+            cudaGetLastError();
+            fail_nested({"CUDA failed while starting one of the net's kernels"});
+        }
+    }
+
+    void transfer(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const {
+        const cuda::DeviceScope scope(consumer_.device);
+        cuda::copy(to, from, bytes, kind, consumer_.stream);
+        cuda::check(cudaStreamSynchronize(consumer_.stream), {"waiting for the net's work"});
+    }
+
+    static void wait(cuda::Consumer consumer) noexcept {
+        const cuda::DeviceScope scope(consumer.device, std::nothrow);
+        cuda::tolerate(cudaStreamSynchronize(consumer.stream));
+    }
+
+    cuda::Consumer consumer_;
+    Blas blas_;
+    DeviceConvolver<CudaMath> convolver_{*this};
+    Array<float> partial_sums_;
+};
+
+template <> struct MathFor<Cuda> {
+    static std::unique_ptr<Math> make(const Cuda& arch, int /*threads*/) {
+        const cuda::Consumer consumer{ArchTraits<Cuda>::choose_device(arch), arch.stream};
+        const cuda::DeviceScope scope(consumer.device);
+        return std::make_unique<CudaMath>(consumer);
+    }
+};
+
+} // namespace tensorloader::nn::detail

@@ -1,0 +1,26 @@
+// Eigen's views of plain floats.
+#pragma once
+
+#include <tensorloader/nn/math/host_math.hpp>
+#include <tensorloader/nn/math/team.hpp>
+
+#include <Eigen/Core>
+
+namespace tensorloader::nn::detail::eigen {
+
+namespace simd = Eigen::internal;
+
+using In = Eigen::Map<const Eigen::ArrayXf>;
+using Out = Eigen::Map<Eigen::ArrayXf>;
+
+/// Elements of light work that are worth handing to another thread.
+inline constexpr Index grain = 16384;
+
+template <class Values> void put(Target to, Index count, const Eigen::ArrayBase<Values>& values) {
+    if (to.add)
+        Out(to.data, count) += values;
+    else
+        Out(to.data, count) = values;
+}
+
+} // namespace tensorloader::nn::detail::eigen

@@ -1,0 +1,96 @@
+// Threads that share the tasks of one job with the caller.
+#pragma once
+
+#include <tensorloader/core/system.hpp>
+#include <tensorloader/loader/signal.hpp>
+#include <tensorloader/nn/common.hpp>
+
+#include <memory>
+
+namespace tensorloader::nn::detail {
+
+/// Jobs are cut into tasks by their sizes alone, so the results do not depend on the number of threads. The threads
+/// start with the first job that has two tasks. In a forked child, the caller works alone.
+class Team {
+public:
+    explicit Team(int size) : size_(size) {}
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+    ~Team() {
+        if (fork_.forked()) {
+            [[maybe_unused]] const Shared* abandoned = shared_.release(); // Its threads do not exist here.
+            return;
+        }
+        Lock lock(shared_->mutex);
+        shared_->stopping = true;
+        shared_->posted.notify_all();
+        lock.unlock();
+        for (std::thread& thread : shared_->threads) thread.join();
+    }
+
+    int size() const { return size_; }
+
+    /// Calls `function(task, member)` for each task, with `member` below `size()`. The function must not throw.
+    template <std::invocable<Index, int> Function> void for_each(Index tasks, const Function& function) {
+        run(tasks, &function, [](const void* erased, Index task, int member) noexcept {
+            (*static_cast<const Function*>(erased))(task, member);
+        });
+    }
+
+    /// Calls `function(first, length)` on pieces of [0, count).
+    template <std::invocable<Index, Index> Function>
+    void for_pieces(Index count, Index piece, const Function& function) {
+        for_each(divide_up(count, piece),
+                 [&](Index task, int /*member*/) { function(task * piece, std::min(piece, count - task * piece)); });
+    }
+
+private:
+    using Call = void (*)(const void*, Index, int) noexcept;
+
+    struct Shared {
+        std::mutex mutex;
+        Signal posted, finished;
+        const void* function = nullptr;
+        Call call = nullptr;
+        Index tasks = 0, taken = 0, done = 0;
+        bool stopping = false;
+        std::vector<std::thread> threads;
+
+        void work(Lock& lock, int member) {
+            while (taken < tasks) {
+                const Index task = taken++;
+                lock.unlock();
+                call(function, task, member);
+                relock(lock);
+                if (++done == tasks) finished.notify_one();
+            }
+        }
+
+        void help(int member) {
+            Lock lock(mutex);
+            for (work(lock, member); !stopping; work(lock, member)) posted.wait(lock);
+        }
+    };
+
+    __attribute__((noinline)) void run(Index tasks, const void* function, Call call) {
+        if (tasks <= 1 || size_ == 1 || fork_.forked()) {
+            for (Index task = 0; task < tasks; ++task) call(function, task, 0);
+            return;
+        }
+        Shared& shared = *shared_;
+        while (std::ssize(shared.threads) + 1 < std::min<Index>(size_, tasks))
+            shared.threads.emplace_back(&Shared::help, &shared, static_cast<int>(shared.threads.size()) + 1);
+        Lock lock = lock_briefly(shared.mutex);
+        shared.function = function, shared.call = call;
+        shared.tasks = tasks, shared.taken = shared.done = 0;
+        shared.posted.notify_all();
+        shared.work(lock, 0);
+        while (shared.done < tasks) shared.finished.wait(lock);
+    }
+
+    int size_;
+    std::unique_ptr<Shared> shared_ = std::make_unique<Shared>();
+    ForkDetector fork_;
+};
+
+} // namespace tensorloader::nn::detail
