@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <set>
+
 int main(int argc, char** argv) try {
     // So that a mistake in a path does not show only after the training.
     const CLI::Validator writable(
@@ -32,6 +34,10 @@ int main(int argc, char** argv) try {
     app.add_option("--checkpoint", flags.checkpoint, "Save the run here as it goes, and resume from here")
         ->check(writable);
     CLI11_PARSE(app, argc, argv);
+    std::set<std::filesystem::path> files;
+    for (const std::string& path : {flags.save, flags.plot, flags.checkpoint})
+        if (!path.empty() && !files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
+            throw tl::Error(path + " is given for two files.");
 
     if (flags.backend == "cuda")
         run_mnist_on_cuda(flags);

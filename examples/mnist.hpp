@@ -55,7 +55,8 @@ template <tl::Architecture Arch> struct Training {
         std::string settings;
         std::getline(notes, settings) >> curves;
         if (settings != flags.settings())
-            throw tl::Error(flags.checkpoint + ": it was not made with just " + flags.settings() + ".");
+            throw tl::Error(flags.checkpoint +
+                            ": it is from a run with other flags. Give the --model and --augment of that run.");
         loader.restore(saved.loader);
         std::printf("resuming after %.2f epochs\n", curves.points.empty() ? 0 : curves.points.back().epoch);
     }

@@ -32,6 +32,7 @@ TEST_CASE("a bad PNM file is refused with its cause") {
     CHECK_ERROR("it ends where a pixel", pnm("P2 2 1 9 1      "));
     CHECK_ERROR("more than the 1 values", pnm("P2 1 1 9 1 1"));
     CHECK_ERROR("above the header's largest", pnm("P5 1 1 9 a"));
+    CHECK_ERROR("promises 4 values, but only 3 bytes", pnm("P5\r\n2 2\r\n255\r\nABC"));
     CHECK_ERROR("line ends converted", pnm("P5\r\n2 1\r\n255\r\n\r\na"));
 }
 

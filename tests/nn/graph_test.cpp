@@ -89,6 +89,14 @@ TEST_CASE("a graph is checked against a schema") {
     CHECK_ERROR("needs the field \"picture\"", graph.check({{"image", DType::f32, {2, 3}}}));
 }
 
+TEST_CASE("a symbol stands for one number") {
+    nn::Graph graph;
+    graph.input("a", {}), graph.input("b", {});
+    graph.output(nn::add(graph, "a", "b"));
+    CHECK_ERROR("\"b\" [N] was given [1], but N is 2 elsewhere",
+                nn::Model<>(graph).run({{"a", {{2}, {1, 2}}}, {"b", {{1}, {1}}}}));
+}
+
 TEST_CASE("the summary lists layers, shapes and parameter counts") {
     nn::Graph graph;
     nn::relu(graph, nn::dense(graph, graph.input("x", {3}), 20));

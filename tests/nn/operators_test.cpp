@@ -53,7 +53,7 @@ std::vector<Case> operator_cases() {
         {"MaxPool", {{2, 2, 4, 11}}, {{"kernel_shape", {2, 2}}, {"strides", {2, 2}}}},
         {"GlobalAveragePool", {{2, 3, 4, 2}}},
         {"Gemm", {{3, 4}, {4, 2}}},
-        {"Gemm", {{4, 3}, {4, 2}, {3, 1}}, {{"transA", 1}, {"alpha", 0.5}, {"beta", -2.}}},
+        {"Gemm", {{4, 3}, {4, 2}, {3, 1}}, {{"transA", 1}, {"alpha", 0.5}, {"beta", -2}}},
         {"Gemm", {{3, 4}, {2, 4}, {2}}, {{"transB", 1}}},
         {"Gemm", {{4, 3}, {2, 4}, {}}, {{"transA", 1}, {"transB", 1}}},
         {"MatMul", {{2, 3, 4}, {4, 5}}},

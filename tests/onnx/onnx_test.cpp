@@ -30,6 +30,7 @@ TEST_CASE("a saved graph loads as it was, and trains on as it would have") {
     tl::onnx::save(graph, folder.path / "m.onnx");
     const nn::Graph loaded = tl::onnx::load(folder.path / "m.onnx", {.seed = 1});
     CHECK(loaded.summary() == graph.summary());
+    CHECK(loaded.parameters() == graph.parameters());
     nn::Model<tl::Reference> a(graph), b(loaded);
     for (auto& batch : Loader<tl::Reference>(patches(20), {.batch_size = 7}))
         a.train(batch, {}, nn::Adam{}), b.train(batch, {}, nn::Adam{});
@@ -53,6 +54,31 @@ TEST_CASE("a user's operator is saved with its attributes, and loads where it is
     CHECK_ERROR("(custom.Mine): the operator is not supported", tl::onnx::load(folder.path / "m.onnx"));
 }
 
+TEST_CASE("a registered operator that stands in for one of ONNX's is saved with its opset") {
+    const nn::Operator op{.type = "Gelu",
+                          .infer = nn::detail::same_shape,
+                          .forward = [](const nn::OperatorContext& /*pass*/) {},
+                          .domain = ""};
+    const Bytes gelu = input("x", {2}) + node("Gelu", {"x"}, "y");
+    const ScratchFolder folder;
+    tl::onnx::save(load(model(gelu, 20), {.operators = {op}}), folder.path / "m.onnx");
+    CHECK(folder.read("m.onnx").ends_with(number(2, 20)));
+    CHECK_ERROR("the meaning of opset 9",
+                tl::onnx::save(load(model(gelu, 9), {.operators = {op}}), folder.path / "m.onnx"));
+}
+
+TEST_CASE("a mean over an image's sides is a GlobalAveragePool") {
+    const auto mean = [](const List& axes, int keep) {
+        return load(model(input("x", {-1, 2, 1, 2}) + integers("axes", {2}, axes) +
+                              node("ReduceMean", {"x", "axes"}, "y", attribute("keepdims", keep)),
+                          18));
+    };
+    CHECK(output_shape(mean({-1, -2}, 1)) == "[batch, 2, 1, 1]");
+    CHECK(output_shape(mean({2, 3}, 0)) == "[batch, 2]");
+    CHECK(run(mean({2, 3}, 0), {1, 2, 1, 2}, {1, 3, 5, 9}) == Floats{2, 7});
+    CHECK_ERROR("(ReduceMean): the operator is not supported", mean({1, 2}, 1));
+}
+
 TEST_CASE("tensor data is read raw, typed, or from a file beside the model, also when listed as an input") {
     const ScratchFolder folder;
     folder.write("w.data", "1234" + raw({1, 2}));
@@ -72,6 +98,9 @@ TEST_CASE("tensor data is read raw, typed, or from a file beside the model, also
     CHECK_ERROR("has 3 values", sum(part(4, raw({1, 2, 3}))));
     CHECK_ERROR("w.data: it has 12 bytes, and a tensor needs 8 from 5 on", sum(outside("w.data", "5")));
     CHECK_ERROR("gone: it cannot be opened", sum(outside("gone", "0")));
+    const ScratchFolder elsewhere;
+    std::filesystem::create_symlink(elsewhere.write("w", raw({1, 2})), folder.path / "link");
+    CHECK_ERROR("outside the model's folder", sum(outside("link", "0")));
     CHECK_ERROR("outside the model's folder", sum(outside("a/../../w.data", "0")));
 }
 
@@ -95,6 +124,10 @@ TEST_CASE("a batch of one becomes N only where rows stay rows") {
     CHECK(output_shape(load(reshaped({1, 4}))) == "[N, 4]");
     CHECK(output_shape(load(reshaped({1, 4}), {.free_batch = false})) == "[1, 4]");
     CHECK_ERROR("needs \"x\" f32 [1, 2, 2]", run(load(reshaped({2, -1})), {2, 2, 2}, Floats(8)));
+    const Bytes x = input("x", {1, 2});
+    CHECK(output_shape(load(model(x + node("Softmax", {"x"}, "y", attribute("axis", 0))))) == "[1, 2]");
+    CHECK(output_shape(load(model(x + node("Gemm", {"x", "x"}, "g", attribute("transB", 1)) +
+                                  node("Div", {"x", "g"}, "y")))) == "[1, 2]");
 }
 
 TEST_CASE("older opsets keep their meaning") {
@@ -115,6 +148,17 @@ TEST_CASE("vectors that an exporter stored once are trained apart, and statistic
     trained.backward(Loader<tl::Reference>(tl::array(Floats{3, 3}, {1, 2}, "x")).next(),
                      nn::MeanSquaredError{.label = "x"});
     CHECK(std::fabs(trained.gradient("a")[0]) < 1e-3);
+
+    const auto copies = [](int count) {
+        Bytes nodes = initializer("0", {50000}, 1, part(9, raw(Floats(50000))));
+        for (int i = 1; i <= count; ++i)
+            nodes +=
+                node("Identity", {"0"}, "copy" + std::to_string(i)) +
+                node("Add", {std::to_string(i - 1), "copy" + std::to_string(i)}, i < count ? std::to_string(i) : "y");
+        return load(model(nodes)).parameters().size();
+    };
+    CHECK(copies(3) == 4);
+    CHECK_ERROR("limit of 64 times", copies(1000));
 }
 
 TEST_CASE("what is not supported is named") {

@@ -93,8 +93,9 @@ private:
     void read_binary(PnmImage& image) {
         const Index width = image.max_value > 255 ? 2 : 1, count = image.shape.elements();
         skip_comment();
-        // Only the length can tell a header written with CR LF from a first pixel of 10.
-        const bool two = rest_.starts_with("\r\n") && (std::ssize(rest_) - 2) / width >= count;
+        // Only the header's other lines, or the length, can tell a line end of CR LF from a first pixel of 10.
+        const bool two = rest_.starts_with("\r\n") &&
+                         (all_.find("\r\n") < all_.size() - rest_.size() || (std::ssize(rest_) - 2) / width >= count);
         rest_.remove_prefix(std::min<std::size_t>(two ? 2 : 1, rest_.size()));
         reserve(image, width);
         const auto* bytes = reinterpret_cast<const unsigned char*>(rest_.data());

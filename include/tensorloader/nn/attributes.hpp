@@ -41,7 +41,10 @@ public:
 
     Index attr_int(std::string_view name) const { return get<0>(name); }
     std::span<const Index> attr_ints(std::string_view name) const { return get<1>(name); }
-    float attr_float(std::string_view name) const { return get<2>(name); }
+    /// An int serves too, so that {"alpha", 2} works.
+    float attr_float(std::string_view name) const {
+        return has_attr(name) && find(name)->value.index() == 0 ? static_cast<float>(get<0>(name)) : get<2>(name);
+    }
     std::span<const float> attr_floats(std::string_view name) const { return get<3>(name); }
     std::string_view attr_string(std::string_view name) const { return get<4>(name); }
     std::span<const std::string> attr_strings(std::string_view name) const { return get<5>(name); }

@@ -120,7 +120,7 @@ TENSORLOADER_SETUP inline Checkpoint read_checkpoint(Session& session, std::stri
         const std::string_view theirs = i < saved ? in.text() : "missing",
                                ours = i < std::ssize(parameters) ? std::string_view(parameters[i]) : "missing";
         if (theirs != ours)
-            fail({"it is of another model: parameter ", i, " is ", theirs, " there, and ", ours, " here."});
+            fail({"it has other parameters: parameter ", i, " is ", theirs, " there, and ", ours, " here."});
     }
     const auto seed = in.number<Key>();
     const Index passes = in.count(), sgd_steps = in.count(), adam_steps = in.count(),

@@ -141,7 +141,17 @@ private:
 
     TENSORLOADER_SETUP std::vector<Shape> infer_shapes() const {
         std::vector<SymbolicShape> given;
-        for (const std::size_t input : inputs_) given.push_back(symbolic(cells_[input].tensor.shape));
+        std::unordered_map<std::string, Index> symbols;
+        for (const std::size_t input : inputs_) {
+            const Value& declared = data().values[input];
+            const Shape& shape = cells_[input].tensor.shape;
+            for (int axis = 0; axis < shape.rank(); ++axis)
+                if (const auto known = symbols.emplace(to_string(declared.type.shape[axis]), shape[axis]).first;
+                    known->second != shape[axis])
+                    fail({"the input \"", declared.name, "\" ", to_string(declared.type.shape), " was given ",
+                          to_string(shape), ", but ", known->first, " is ", known->second, " elsewhere."});
+            given.push_back(symbolic(shape));
+        }
         std::vector<Shape> shapes;
         Index bytes = 0;
         for (const Type& type : data().infer_all(given)) {

@@ -35,9 +35,10 @@ inline Shape input_shape(const GraphData& graph, const Value& input, const Field
         SymbolicShape given = batch_of(field.shape);
         const bool fixed = !input.type.shape.empty() && input.type.shape[0].is_number();
         if (fixed) given[0] = rows;
-        fail_input(graph, input,
-                   join({"the batch has ", to_string(field.dtype), " ", to_string(given),
-                         ". Add a scale, cast or reshape step", fixed ? ", or use that batch size." : "."}));
+        fail_input(
+            graph, input,
+            join({"the batch has ", to_string(field.dtype), " ", to_string(given),
+                  ". Add a scale, cast or reshape step", fixed ? ", or use that batch size with Tail::drop." : "."}));
     }
     return shape;
 }

@@ -32,6 +32,7 @@ struct GraphData {
     std::unordered_map<std::string, std::size_t> numbers{};
     std::optional<std::size_t> output{};
     std::vector<SharedDefinition> registered{};
+    Index opset = 0; ///< That of the file, if a registered operator stood in for one of ONNX's when it was loaded.
 
     std::size_t find(const std::string& name) const {
         const auto found = numbers.find(name);

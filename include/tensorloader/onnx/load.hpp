@@ -62,7 +62,7 @@ inline bool add_inputs(const ModelFile& file, const LoadOptions& options, bool f
     return free_batch;
 }
 
-/// Whether each value that depends on an input has N as its first extent.
+/// Whether each value that depends on an input has N as its first extent and nowhere else, and no node works along it.
 inline bool keeps_rows(const GraphData& graph) {
     std::vector<bool> has_rows;
     for (const Value& value : graph.values) has_rows.push_back(value.kind == Value::Kind::input);
@@ -71,12 +71,17 @@ inline bool keeps_rows(const GraphData& graph) {
             has_rows[output] =
                 std::any_of(node.inputs.begin(), node.inputs.end(), [&](std::size_t i) -> bool { return has_rows[i]; });
             const nn::SymbolicShape& shape = graph.values[output].type.shape;
-            if (has_rows[output] && (shape.empty() || shape[0] != "N")) return false;
+            if (!has_rows[output]) continue;
+            const auto has_n = [](const nn::Extent& extent) { return extent / "N" != nn::Extent::unknown(); };
+            if (shape.empty() || shape[0] != "N" || std::any_of(shape.begin() + 1, shape.end(), has_n)) return false;
+            if (!node.op->from_user && node.op->type.ends_with("Softmax") &&
+                axis_in(nn::AttributeReader(node.attributes).attr_int("axis", -1), shape.size()) == 0)
+                return false;
         }
     return true;
 }
 
-TENSORLOADER_SETUP inline nn::Graph build(const ModelFile& file, const std::filesystem::path& folder,
+TENSORLOADER_SETUP inline nn::Graph build(const ModelFile& file, const std::filesystem::path& path,
                                           const LoadOptions& options, bool free_batch) {
     if (options.output.empty() && file.outputs.empty()) fail({"it has no output."});
     if (options.output.empty() && file.outputs.size() > 1)
@@ -87,11 +92,18 @@ TENSORLOADER_SETUP inline nn::Graph build(const ModelFile& file, const std::file
 
     nn::Graph graph(options.seed);
     for (const nn::Operator& op : options.operators) graph.register_operator(op);
-    Scope scope(file, folder, graph);
+    Scope scope(file, path, graph);
     free_batch = add_inputs(file, options, free_batch, scope, graph);
     Translator translator(file, scope, graph, free_batch);
-    for (const std::size_t node : order) translator.translate(file.nodes[node]);
-    if (free_batch && !keeps_rows(detail_graph(graph))) return build(file, folder, options, false);
+    for (std::size_t i = 0; file.is_ours && i < file.initializers.size(); ++i)
+        scope.value(file.initializers[i]); // In their order.
+    try {
+        for (const std::size_t node : order) translator.translate(file.nodes[node]);
+    } catch (const Unsupported&) {
+        if (!free_batch) throw;
+        return build(file, path, options, false);
+    }
+    if (free_batch && !keeps_rows(detail_graph(graph))) return build(file, path, options, false);
 
     const std::string result = scope.value(output);
     const GraphData& data = detail_graph(graph);
@@ -105,14 +117,15 @@ TENSORLOADER_SETUP inline nn::Graph build(const ModelFile& file, const std::file
 /// ONNX allows and the net does not do.
 inline nn::Graph load(const std::filesystem::path& path, const LoadOptions& options = {}) {
     return detail::read_file(path, "model", [&](std::string_view bytes) {
-        return detail::build(detail::ModelFile(bytes), path.parent_path(), options, options.free_batch);
+        const detail::ModelFile file(bytes);
+        return detail::build(file, path, options, options.free_batch && !file.is_ours);
     });
 }
 
 /// A .pb file such as those in ONNX's test cases.
 inline Tensor load_tensor(const std::filesystem::path& path) {
-    return detail::read_file(
-        path, "tensor", [&](std::string_view bytes) { return detail::TensorReader(path.parent_path()).read(bytes); });
+    return detail::read_file(path, "tensor",
+                             [&](std::string_view bytes) { return detail::TensorReader(path).read(bytes); });
 }
 
 } // namespace tensorloader::onnx

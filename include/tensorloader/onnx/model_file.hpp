@@ -105,7 +105,7 @@ struct ModelFile {
         if (part_of(*graph, graph_field::sparse)) refuse({"sparse initializers are not supported."});
 
         for (const std::string_view tensor : list_of<std::string_view>(*graph, graph_field::initializer))
-            define(text_of(tensor, tensor_field::name), {Source::Kind::initializer, tensor});
+            define(initializers.emplace_back(text_of(tensor, tensor_field::name)), {Source::Kind::initializer, tensor});
         for (const std::string_view input : list_of<std::string_view>(*graph, graph_field::input)) {
             const std::string name = text_of(input, value_field::name);
             // Up to IR version 3, every initializer is listed as an input too.
@@ -163,7 +163,7 @@ struct ModelFile {
 
     bool is_ours;
     Index opset = 0;
-    std::vector<std::string> inputs, outputs;
+    std::vector<std::string> inputs, outputs, initializers;
     std::vector<FileNode> nodes;
     std::unordered_map<std::string, Source> sources;
 

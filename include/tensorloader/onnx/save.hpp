@@ -97,6 +97,14 @@ private:
         return tensor_message<float>(value.name, numbers(value.type.shape), value.values);
     }
 
+    /// A float that was given as an int must be a float in the file.
+    static nn::Attribute typed(const Node& node, const nn::Attribute& attribute) {
+        const std::string& name = attribute.name;
+        if (node.op->from_user || (name != "alpha" && name != "beta" && name != "epsilon" && name != "momentum"))
+            return attribute;
+        return {name, nn::AttributeReader(node.attributes).attr_float(name)};
+    }
+
     void write_constant(const std::string& name, const std::string& tensor) {
         out_.add_message(graph_field::node, message([&](Writer& out) {
                              out.add_string(node_field::output, name);
@@ -134,7 +142,7 @@ private:
                              out.add_string(node_field::type, node.op->type);
                              for (const nn::Attribute& attribute : node.attributes)
                                  if (attribute.name != moved)
-                                     out.add_message(node_field::attribute, attribute_message(attribute));
+                                     out.add_message(node_field::attribute, attribute_message(typed(node, attribute)));
                              if (!node.op->domain.empty()) out.add_string(node_field::domain, node.op->domain);
                          }));
     }
@@ -156,14 +164,21 @@ TENSORLOADER_SETUP inline std::string model_message(const GraphData& graph) {
                                               nn::AttributeReader(node.attributes).has_attr("dilations"));
         domains.insert(node.op->domain);
     }
+    const Index needed = dilated_average ? 19 : 15, version = graph.opset != 0 ? graph.opset : needed;
+    if (version < needed)
+        refuse({"a registered operator has the meaning of opset ", version, ", and the graph needs opset ", needed,
+                " or later."});
     return message([&](Writer& out) {
-        out.add_int64(model_field::ir_version, dilated_average ? 9 : 8);
+        out.add_int64(model_field::ir_version, version < 19   ? 8
+                                               : version < 21 ? 9
+                                               : version < 23 ? 10
+                                                              : std::min<Index>(version - 12, 13));
         out.add_string(model_field::producer, std::string(producer));
         out.add_message(model_field::graph, message([&](Writer& inner) { GraphWriter(graph, inner).write(); }));
         for (const std::string& domain : domains)
             out.add_message(model_field::opset, message([&](Writer& opset) {
                                 opset.add_string(opset_field::domain, domain);
-                                opset.add_int64(opset_field::version, !domain.empty() ? 1 : dilated_average ? 19 : 15);
+                                opset.add_int64(opset_field::version, domain.empty() ? version : 1);
                             }));
     });
 }

@@ -8,14 +8,15 @@ namespace tensorloader::onnx::detail {
 
 class Scope {
 public:
-    Scope(const ModelFile& file, const std::filesystem::path& folder, nn::Graph& graph)
-        : reader(folder), file_(file), graph_(graph) {}
+    Scope(const ModelFile& file, const std::filesystem::path& path, nn::Graph& graph)
+        : reader(path), file_(file), graph_(graph) {}
 
     void define(const std::string& name, Integers integers) { integers_[name] = std::move(integers); }
 
     void define(const std::string& name, Tensor tensor, bool trained) {
         if (tensor.is_float) {
-            stored_[name] = {std::move(tensor), trained};
+            room_ += 64 * std::ssize(tensor.floats);
+            stored_[name] = {std::make_shared<const Tensor>(std::move(tensor)), trained};
             return;
         }
         if (tensor.shape.rank() > 1 || tensor.integers.size() > Integers::longest)
@@ -35,13 +36,18 @@ public:
     const Tensor* stored(const std::string& name) {
         open(name);
         const auto found = stored_.find(name);
-        return found != stored_.end() ? &found->second.tensor : nullptr;
+        return found != stored_.end() ? found->second.tensor.get() : nullptr;
     }
 
-    bool is_trained(const std::string& name) { return stored(name) != nullptr && stored_[name].trained; }
+    /// Gives a stored tensor a second name, which becomes a value of its own if it is used.
+    void define_copy(const std::string& name, const std::string& original) {
+        const Stored& entry = stored_.at(original);
+        stored_[name] = Stored{entry.tensor, entry.trained};
+    }
 
     /// The name of a float32 value in the graph. With `frozen`, an initializer is added as a constant.
     std::string value(const std::string& name, bool frozen = false) {
+        if (!file_.sources.contains(name) && detail_graph(graph_).numbers.contains(name)) return name; // From `fresh`.
         if (integers(name) != nullptr) refuse({"\"", name, "\" is an integer tensor, and only float32 is supported."});
         if (stored(name) == nullptr) {
             if (!detail_graph(graph_).numbers.contains(name))
@@ -49,12 +55,14 @@ public:
             return name;
         }
         Stored& entry = stored_[name];
-        const bool trained = entry.trained && !frozen && !entry.tensor.floats.empty();
+        const bool trained = entry.trained && !frozen && !entry.tensor->floats.empty();
         std::string& added = trained ? entry.parameter : entry.constant;
         if (added.empty()) {
+            if ((room_ -= std::ssize(entry.tensor->floats)) < 0)
+                fail({"its copies of tensors are over the limit of 64 times their size."});
             const std::string own = detail_graph(graph_).numbers.contains(name) ? fresh(name) : name;
-            added = trained ? graph_.parameter(own, entry.tensor.shape, entry.tensor.floats)
-                            : graph_.constant(own, entry.tensor.shape, entry.tensor.floats);
+            added = trained ? graph_.parameter(own, entry.tensor->shape, entry.tensor->floats)
+                            : graph_.constant(own, entry.tensor->shape, entry.tensor->floats);
         }
         return added;
     }
@@ -70,7 +78,7 @@ public:
 
 private:
     struct Stored {
-        Tensor tensor;
+        std::shared_ptr<const Tensor> tensor;
         bool trained = false;
         std::string parameter{}, constant{}; ///< Its names in the graph, once it is there.
     };
@@ -91,6 +99,7 @@ private:
 
     const ModelFile& file_;
     nn::Graph& graph_;
+    Index room_ = 1 << 20; ///< The floats that may still be added to the graph.
     std::unordered_map<std::string, Stored> stored_;
     std::unordered_map<std::string, Integers> integers_;
 };

@@ -25,7 +25,9 @@ namespace detail {
 /// Each size is checked against the bytes that are there, before anything is allocated for it.
 class TensorReader {
 public:
-    explicit TensorReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
+    explicit TensorReader(const std::filesystem::path& file)
+        : folder_(std::filesystem::absolute(file).parent_path()),
+          real_folder_(std::filesystem::canonical(file).parent_path()) {}
 
     Tensor read(std::string_view message) {
         const Index type = number_of(message, tensor_field::type).value_or(0);
@@ -82,11 +84,16 @@ private:
         for (const std::string_view entry : list_of<std::string_view>(message, tensor_field::external))
             entries[text_of(entry, entry_field::key)] = text_of(entry, entry_field::value);
         const std::filesystem::path name = std::filesystem::path(entries["location"]).lexically_normal();
-        if (name.empty() || name.is_absolute() || *name.begin() == ".." ||
-            name.native().find('\0') != std::string::npos)
+        // Links are followed. Download caches link both the model and its data into one other folder.
+        const std::filesystem::path real = std::filesystem::weakly_canonical(folder_ / name);
+        const auto is_in = [&](const std::filesystem::path& folder) {
+            return std::mismatch(folder.begin(), folder.end(), real.begin(), real.end()).first == folder.end();
+        };
+        if (name.empty() || name.native().find('\0') != std::string::npos ||
+            (!is_in(std::filesystem::canonical(folder_)) && !is_in(real_folder_)))
             fail({"a tensor's data is in \"", entries["location"], "\", which is outside the model's folder."});
         try {
-            DataFile& file = files_.try_emplace(name, folder_ / name).first->second;
+            DataFile& file = files_.try_emplace(real, real).first->second;
             const std::string_view bytes = file.mapped.bytes();
             const Index offset = whole(entries["offset"]), length = whole(entries["length"]), size = std::ssize(bytes);
             if (offset > size || length > size - offset)
@@ -107,7 +114,7 @@ private:
         return number;
     }
 
-    std::filesystem::path folder_;
+    std::filesystem::path folder_, real_folder_;
     std::map<std::filesystem::path, DataFile> files_;
 };
 

@@ -1,8 +1,7 @@
 // Turns a file's nodes into the graph's, which have the newest opset's meaning and hold their settings as attributes.
 #pragma once
 
-#include <tensorloader/nn/operators.hpp>
-#include <tensorloader/onnx/scope.hpp>
+#include <tensorloader/onnx/substitutes.hpp>
 
 namespace tensorloader::onnx::detail {
 
@@ -13,12 +12,15 @@ public:
         : file_(file), scope_(scope), graph_(graph), free_batch_(free_batch) {}
 
     void translate(FileNode node) {
-        if (is_empty_pad(node)) node.type = "Identity", node.inputs.resize(1), node.attributes.clear();
-        const SharedDefinition op = find_operator(detail_graph(graph_), node.type, node.domain);
+        SharedDefinition op = find_operator(detail_graph(graph_), node.type, node.domain);
         const bool own = op && op->from_user;
         try {
             if (!own && node.domain.empty() && fold_away(node)) return;
+            if (!op && node.domain.empty()) op = substitute(node, scope_, graph_);
             if (!op) refuse({"the operator is not supported."});
+            if (own && std::count(node.inputs.begin(), node.inputs.end(), "") > 0)
+                refuse({"an input that is left out is not supported."});
+            if (own && node.domain.empty()) detail_graph(graph_).opset = file_.opset;
             if (!node.unreadable.empty()) refuse({"the kind of the attribute ", node.unreadable, " is not supported."});
             if (!own && file_.opset < 1) fail({"the file does not say which of ONNX's opsets it uses."});
             if (!own && node.type == "Reshape") take_target(node);
@@ -46,17 +48,6 @@ private:
         return detail_graph(graph_).apply(op, {x}, attributes, {name})[0];
     }
 
-    /// PyTorch puts one before each AveragePool in older opsets.
-    bool is_empty_pad(const FileNode& node) {
-        if (node.type != "Pad" || !node.domain.empty()) return false;
-        std::vector<Integer> pads;
-        if (node.reader().has_attr("pads"))
-            pads.assign(node.reader().attr_ints("pads").begin(), node.reader().attr_ints("pads").end());
-        if (node.inputs.size() > 1 && scope_.integers(node.input(1)) != nullptr) pads = integers(node.input(1)).values;
-        return !pads.empty() &&
-               std::all_of(pads.begin(), pads.end(), [](const Integer& pad) { return !pad.symbol && pad.number == 0; });
-    }
-
     /// Whether the node's result is known without a node in the graph.
     bool fold_away(const FileNode& node) {
         const std::string& name = node.outputs[0];
@@ -69,10 +60,9 @@ private:
         }
         if (node.type == "Shape")
             return scope_.define(name, shape_as_integers(node, graph_.shape(scope_.value(node.input(0))))), true;
-        // PyTorch stores equal vectors once, such as biases that are still zero. Training must not tie them.
-        const Tensor* stored = scope_.stored(node.input(0));
-        if (node.type != "Identity" || file_.is_ours || stored == nullptr || stored->floats.size() > 4096) return false;
-        return scope_.define(name, *stored, scope_.is_trained(node.input(0))), true;
+        // PyTorch stores equal tensors once, such as biases that are still zero. Training must not tie them.
+        if (node.type != "Identity" || file_.is_ours || scope_.stored(node.input(0)) == nullptr) return false;
+        return scope_.define_copy(name, node.input(0)), true;
     }
 
     const Integers& integers(const std::string& name) {
