@@ -1,6 +1,7 @@
 // Reads a TensorProto: raw, typed, or kept in a file beside the model.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/io/mapped_file.hpp>
 #include <tensorloader/nn/extent.hpp>
 #include <tensorloader/onnx/wire.hpp>
