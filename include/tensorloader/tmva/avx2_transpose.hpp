@@ -52,9 +52,10 @@ template <std::size_t Rows, Scalar S, Scalar T>
 TENSORLOADER_AVX2 void strip(const S* const* rows, const S* const* next, std::size_t width, T* to, std::size_t stride) {
     for (std::size_t at = 0; at < width; at += 4) {
         const std::size_t j = at + 4 <= width ? at : width - 4; // The last tile may overlap the one before.
-        if (at % (64 / sizeof(S)) == 0)
+        if (at % (64 / sizeof(S)) == 0) {
 #pragma GCC unroll 16
             for (std::size_t i = 0; i < Rows; ++i) __builtin_prefetch(next[i] + at);
+        }
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < Rows; i += 4) tile(rows + i, j, to + i, stride);
     }
