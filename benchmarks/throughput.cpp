@@ -28,6 +28,27 @@ template <tl::Architecture Arch> void loader(benchmark::State& state, MakeWorklo
     report(state, make());
 }
 
+/// One thread pushes the workload's 784-byte samples one by one, and this one takes the batches.
+void pushed(benchmark::State& state, tl::Index shuffle_buffer) {
+    const Workload& workload = mnist();
+    const auto all =
+        tl::DataLoader(workload.data, {.batch_size = workload.data.size(), .workers = 0, .slots = 1}).next();
+    tl::PushLoader batches(workload.data.schema(), {.batch_size = workload.options.batch_size,
+                                                    .shuffle_buffer = shuffle_buffer,
+                                                    .transforms = workload.options.transforms});
+    std::thread producer(
+        [&, x = all.get<std::uint8_t>("x").data(), y = all.get<std::uint8_t>("y").data(), size = all.size()] {
+            for (tl::Index i = 0; batches.push({std::span(x + i * 784, 784), y[i]});) i = i + 1 < size ? i + 1 : 0;
+        });
+    for ([[maybe_unused]] auto iteration : state) {
+        const auto batch = batches.next();
+        benchmark::DoNotOptimize(batch->get<float>("x").data());
+    }
+    batches.cancel();
+    producer.join();
+    report(state, workload);
+}
+
 /// The order is shuffled beforehand, outside the time.
 void naive(benchmark::State& state, MakeWorkload make) {
     const Workload& workload = make();
@@ -76,6 +97,10 @@ int main(int argc, char** argv) {
         add("cpu_one_thread", loader<tl::Cpu>, 0);
         add("cpu", loader<tl::Cpu>, std::nullopt);
     }
+    for (const tl::Index rows : {0, 10000})
+        benchmark::RegisterBenchmark(rows == 0 ? "mnist/push" : "mnist/push_shuffled", pushed, rows)
+            ->UseRealTime()
+            ->Unit(benchmark::kMicrosecond);
     benchmark::Initialize(&argc, argv);
     if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
     benchmark::RunSpecifiedBenchmarks();

@@ -1,4 +1,5 @@
 // Prints what a data file holds: its samples and, for each field, the type, the shape and the range of the values.
+#include <tensorloader/io/datarepo.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/tensorloader.hpp>
 
@@ -74,11 +75,12 @@ int main(int argc, char** argv) try {
     std::string file;
     bool json = false;
     CLI::App app("Prints what a data file holds.");
-    app.add_option("file", file, "An IDX file, plain or gzipped")->required();
+    app.add_option("file", file, "An IDX file, plain or gzipped, or a datarepo's .json file")->required();
     app.add_flag("--json", json, "Print one JSON object");
     CLI11_PARSE(app, argc, argv);
 
-    const tl::AnyDataset data = tl::open_idx(file);
+    const bool is_repo = CLI::detail::to_lower(file).ends_with(".json");
+    const tl::AnyDataset data = is_repo ? tl::open_datarepo(file) : tl::open_idx(file);
     (json ? print_json : print_text)(data, summarise(data));
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -1,5 +1,6 @@
 find_package(doctest REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_protozero()
 
@@ -37,10 +38,11 @@ function(skip name reason)
     set_tests_properties(${title} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-test_program(loader_test LIBRARIES ZLIB::ZLIB SOURCES
-    contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp contract/epoch_test.cpp
+test_program(loader_test LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB SOURCES
+    contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp contract/epoch_test.cpp contract/push_test.cpp
     core/system_test.cpp core/types_test.cpp sampler/sampler_test.cpp dataset/misuse_test.cpp transform/fold_test.cpp
-    loader/state_test.cpp loader/threads_test.cpp io/idx_test.cpp io/mnist_test.cpp io/pnm_test.cpp)
+    loader/push_threads_test.cpp loader/state_test.cpp loader/threads_test.cpp
+    io/datarepo_test.cpp io/idx_test.cpp io/mnist_test.cpp io/pnm_test.cpp)
 run_suite(contract.reference loader_test --test-case=*<Reference>)
 run_suite(contract.cpu loader_test --test-case=*<Cpu>)
 run_suite(contract.cpu_portable loader_test --test-case=*<Portable>)
@@ -48,8 +50,8 @@ run_folders(loader_test core sampler dataset transform loader io)
 
 test_program(net_test LIBRARIES Eigen3::Eigen protozero tensorloader_native SOURCES
     nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp onnx/onnx_test.cpp
-    tmva/loader_test.cpp tmva/source_test.cpp)
-run_folders(net_test nn onnx tmva)
+    tmva/loader_test.cpp tmva/source_test.cpp train/trainer_test.cpp)
+run_folders(net_test nn onnx tmva train)
 
 if(TENSORLOADER_DATA_DIR)
     run_suite(io.public_files loader_test "--test-suite=public files")

@@ -12,6 +12,7 @@
 #include <tensorloader/dataset/subset.hpp>
 #include <tensorloader/dataset/zip.hpp>
 #include <tensorloader/loader/data_loader.hpp>
+#include <tensorloader/loader/push_loader.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
 #include <tensorloader/sampler/sequential.hpp>

@@ -11,7 +11,11 @@ target_link_libraries(stand_in_main PUBLIC stand_in)
 
 tensorloader_program(cuda_on_stand_in SOURCES on_stand_in/cuda_test.cpp LIBRARIES stand_in_main)
 run_suite(contract.cuda_stand_in_lazy cuda_on_stand_in)
-foreach(seed 1 2)
+set(seeds 1 2)
+if(TENSORLOADER_SANITIZE)
+    set(seeds "") # They are several times slower.
+endif()
+foreach(seed ${seeds})
     run_suite(contract.cuda_stand_in_random_${seed} cuda_on_stand_in)
     set_tests_properties(contract.cuda_stand_in_random_${seed} PROPERTIES ENVIRONMENT STAND_IN_SEED=${seed})
 endforeach()

@@ -8,6 +8,7 @@
 #include "contract/bytes_test.cpp"
 #include "contract/dataset_test.cpp"
 #include "contract/epoch_test.cpp"
+#include "contract/push_test.cpp"
 #include "nn/checkpoint_test.cpp"
 #include "nn/model_test.cpp"
 #include "nn/operators_test.cpp"

@@ -72,6 +72,19 @@ TEST_CASE("a step of the net allocates nothing, once it has seen the batch's siz
     CHECK(epoch() == loaders_own);
 }
 
+TEST_CASE("pushing allocates nothing, so a stream's memory is that of its ring") {
+    tl::PushLoader loader({{"x", DType::u8, {784}}},
+                          {.batch_size = 16, .shuffle_buffer = 100, .transforms = {tl::on("x", tl::scale(2))}});
+    const std::vector<std::uint8_t> sample(784);
+    const Index before = allocations;
+    Index batches = 0;
+    for (int i = 0; i < 100000; ++i)
+        if (loader.try_push({sample}) == tl::PushResult::full) batches += loader.next().has_value();
+    const Index made = allocations - before;
+    CHECK(made == 0);
+    CHECK(batches == (100000 - 100 - 5 * 16 + 16) / 17);
+}
+
 TEST_CASE("shuffling 10^9 samples takes no more memory than 10^3") {
     const auto bytes_for = [](Index size) {
         const Index before = requested_bytes;

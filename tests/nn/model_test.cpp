@@ -130,8 +130,14 @@ TEST_CASE_TEMPLATE("the binary and squared losses are weighted means over the va
           doctest::Approx((2 * -std::log(0.75) - 0.25 * std::log(0.75) - 0.75 * std::log(0.25) + 200) / 4));
     CHECK(model.metrics().accuracy == 0.5);
     CHECK(distance(model.gradient("bias"), {(2 * -0.25F + 0.5F) / 4, -0.25F}) < 1e-5);
-    CHECK_ERROR("has the label -1, but a binary label is from 0 to 1",
+    CHECK_ERROR("has the label -1, but a label for each output is from 0 to 1",
                 (model.evaluate(batch_with({1, 0, -1, 1}), nn::BinaryCrossEntropy{}), model.metrics()));
+
+    model = nn::Model<Arch>(constant_graph({std::log(3.F), 0}));
+    model.backward(batch_with({1, 0, 0.25, 0.75}), nn::SoftmaxCrossEntropy{.weight = "w"});
+    CHECK(model.metrics().loss == doctest::Approx(-(2.25 * std::log(0.75) + 0.75 * std::log(0.25)) / 2));
+    CHECK(model.metrics().accuracy == 0.5);
+    CHECK(distance(model.gradient("bias"), {0, 0}, 1) < 1e-6); // 2 * (3/4 - 1) + (3/4 - 1/4)
 
     model = nn::Model<Arch>(constant_graph({1, 2}));
     model.backward(batch_with({0, 0, 4, 2}), nn::MeanSquaredError{.weight = "w"});

@@ -30,7 +30,7 @@ foreach(page ${pages})
 endforeach()
 file(CONFIGURE OUTPUT docs.cpp CONTENT "${code}" @ONLY)
 add_library(docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs.cpp)
-target_link_libraries(docs PRIVATE tensorloader Eigen3::Eigen protozero ZLIB::ZLIB)
+target_link_libraries(docs PRIVATE tensorloader Eigen3::Eigen nlohmann_json::nlohmann_json protozero ZLIB::ZLIB)
 target_include_directories(docs PRIVATE .)
 target_compile_options(docs PRIVATE -O0)
 

@@ -1,11 +1,13 @@
 // What the fragments in the docs take for granted.
 #pragma once
 
+#include <tensorloader/io/datarepo.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/pnm.hpp>
 #include <tensorloader/nn.hpp>
 #include <tensorloader/onnx.hpp>
 #include <tensorloader/tensorloader.hpp>
+#include <tensorloader/train.hpp>
 
 #include <tensorloader/tmva.hpp>
 

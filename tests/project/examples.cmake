@@ -16,6 +16,12 @@ if(TARGET cuda_quickstart)
         PASS_REGULAR_EXPRESSION "looking for a GPU: cudaError[^\n]*tl::Cpu.\nstatus 1\n$")
 endif()
 
+if(TARGET gstreamer_training)
+    example(gstreamer_training 0 "validation accuracy: (1.0|0.9)" gstreamer_training)
+else()
+    skip(example.gstreamer_training "needs GStreamer")
+endif()
+
 find_path(TENSORLOADER_ONNX_TEST_DIR node/test_add/model.onnx PATHS /usr/share/libonnx-testdata/data DOC "ONNX's test cases")
 if(TENSORLOADER_ONNX_TEST_DIR)
     add_test(NAME onnx.node_cases COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:onnx_check>
@@ -41,6 +47,10 @@ example(mnist_diverges 1 "the loss is not finite in epoch 1" mnist --data ${mnis
 add_test(NAME example.mnist_resumes COMMAND ${PROJECT_SOURCE_DIR}/tests/project/resume.sh $<TARGET_FILE:mnist> --data ${mnist}
     --epochs 2 --augment)
 set_tests_properties(example.mnist_resumes PROPERTIES TIMEOUT 300)
+
+set(repo ${TENSORLOADER_DATA_DIR}/datarepo/mnist.json)
+example(inspect_datarepo 0 "1000 samples\ntensor0: f32 .784, 1, 1., min 0, max 255[^\n]*\ntensor1: f32 .10, 1, 1." inspect ${repo})
+example(push_training 0 "validation accuracy: 0.[89]" push_training --datarepo ${repo} --train 800 --validate 200 --epochs 10)
 
 set(zoo onnx_mnist --model ${TENSORLOADER_DATA_DIR}/onnx/mnist-8.onnx)
 set(digits ${TENSORLOADER_DATA_DIR}/pgm)

@@ -19,12 +19,15 @@ struct Job {
 
     const Permutation* permutation = nullptr; ///< If set, it maps the positions to `indices`.
 
+    bool pushed = false; ///< The indices are then rows of a staging area, which mean nothing to the user.
+
     Index valid() const { return std::ssize(indices); }
 
     /// `derive(transform_key(), position)` keys a sample's crops and flips.
     Key transform_key() const { return epoch_key(Purpose::transform, seed, epoch); }
 
     TENSORLOADER_SETUP std::string describe(Index row) const {
+        if (pushed) return join({"the pushed sample at position ", first_position + row});
         return join({"sample ", indices[row], " (epoch ", epoch, ", position ", first_position + row, ")"});
     }
 };

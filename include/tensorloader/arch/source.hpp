@@ -12,6 +12,7 @@ namespace tensorloader::detail {
 struct Source {
     Body data;
     std::vector<Plan> plans;
+    bool changes = false; ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
 };
 
 using SharedSource = std::shared_ptr<const Source>;

@@ -21,7 +21,17 @@ TENSORLOADER_HOST_DEVICE constexpr Key derive(Key key, std::uint64_t value) {
 }
 
 /// Keeps the users of one seed apart.
-enum class Purpose : std::uint64_t { shuffle, block_shuffle, weighted, split, row, transform, weights, dropout };
+enum class Purpose : std::uint64_t {
+    shuffle,
+    block_shuffle,
+    weighted,
+    split,
+    row,
+    transform,
+    weights,
+    dropout,
+    shuffle_buffer
+};
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {
     return derive(derive(derive(0, seed), static_cast<std::uint64_t>(purpose)), static_cast<std::uint64_t>(epoch));

@@ -9,12 +9,12 @@
 namespace tensorloader::detail {
 
 /// An input iterator. It holds the current batch, which the caller may move out of it.
-template <Architecture Arch> class BatchIterator {
+template <Architecture Arch, class Feeder = Engine> class BatchIterator {
 public:
     using value_type = Batch<Arch>;
     using difference_type = std::ptrdiff_t;
 
-    explicit BatchIterator(const std::shared_ptr<Engine>& engine) : engine_(engine), pass_(engine->begin_pass()) {
+    explicit BatchIterator(const std::shared_ptr<Feeder>& engine) : engine_(engine), pass_(engine->begin_pass()) {
         ++*this;
     }
 
@@ -32,7 +32,7 @@ public:
     /// Releases the current batch before it takes the next, so one slot is enough.
     BatchIterator& operator++() {
         batch_ = {};
-        const std::shared_ptr<Engine> engine = engine_.lock();
+        const std::shared_ptr<Feeder> engine = engine_.lock();
         if (!engine) fail({"the loader was destroyed or replaced during a loop over it."});
         Lease lease = engine->take(&pass_);
         ended_ = !lease;
@@ -44,7 +44,7 @@ public:
     bool operator==(std::default_sentinel_t /*end*/) const { return ended_; }
 
 private:
-    std::weak_ptr<Engine> engine_;
+    std::weak_ptr<Feeder> engine_;
     Pass pass_;
     mutable Batch<Arch> batch_;
     bool ended_ = false;

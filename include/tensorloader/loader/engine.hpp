@@ -45,7 +45,7 @@ public:
         }
         position_ = ring_.front().share.next;
         Lease lease = ring_.deliver();
-        count(lease.share(), asked);
+        meter_.count(lease.share().valid, asked);
         lock.unlock();
         lease.buffers().hand_over();
         return lease;
@@ -100,15 +100,15 @@ public:
 
     LoaderStats stats() const {
         const Lock lock = lock_to_read();
-        return stats_;
+        return meter_.stats;
     }
 
 private:
     TENSORLOADER_SETUP Engine(const Source& source, Owned<Backend> backend, const LoaderOptions& options)
         : identity_{source.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
-          backend_(std::move(backend)), stats_(initial_stats(*backend_, options)),
+          backend_(std::move(backend)), meter_{initial_stats(*backend_, options)},
           ring_(output_schema(source.plans), backend_->reuse),
-          prefetcher_(ring_, *backend_, options, identity_.size, stats_.workers, stats_.slots) {}
+          prefetcher_(ring_, *backend_, options, identity_.size, meter_.stats.workers, meter_.stats.slots) {}
 
     TENSORLOADER_SETUP static LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
         LoaderStats stats;
@@ -147,20 +147,11 @@ private:
         return true;
     }
 
-    void count(const Share& share, Clock::time_point asked) {
-        using Seconds = std::chrono::duration<double>;
-        if (stats_.batches++ > 0 && asked > delivered_) stats_.caller_seconds += Seconds(asked - delivered_).count();
-        delivered_ = Clock::now();
-        stats_.wait_seconds += Seconds(delivered_ - asked).count();
-        stats_.samples += share.valid;
-    }
-
     const StateFields identity_;
     const Owned<Backend> backend_;
     Position position_;
     Index moves_ = 0;
-    LoaderStats stats_;
-    Clock::time_point delivered_;
+    Meter meter_;
     Ring ring_;
     Prefetcher prefetcher_; // Last, so that its threads stop before anything that they use is destroyed.
 };

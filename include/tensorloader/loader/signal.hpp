@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <concepts>
 #include <condition_variable>
 #include <mutex>
 
@@ -40,6 +41,11 @@ public:
         while (unchanged() && Clock::now() < deadline) relax();
         relock(lock);
         if (unchanged()) sleepers_.wait(lock);
+    }
+
+    /// It does not spin.
+    template <std::same_as<Clock::time_point> Time> void wait_until(Lock& lock, Time deadline) {
+        sleepers_.wait_until(lock, deadline);
     }
 
     void notify_one() { bump(), sleepers_.notify_one(); }

@@ -54,17 +54,19 @@ public:
     TENSORLOADER_SETUP void add(Owned<Buffers> buffers) {
         slots_.push_front({std::move(buffers)});
         free_.push_back(slots_.front());
-        ++size_;
+        ++size_, ++free_count_;
     }
 
     int size() const { return size_; }
     bool has_free() const { return !free_.empty(); }
-    Slot& take_free() { return free_.pop_front(); }
+    int free_count() const { return free_count_; }
+    Slot& take_free() { return --free_count_, free_.pop_front(); }
 
     __attribute__((noinline)) void put_back(Slot& slot) {
         slot.ready = slot.discarded = false;
         slot.error = nullptr;
         if (closed_) slot.buffers = nullptr;
+        ++free_count_;
         if (reuse_ == Reuse::newest)
             free_.push_front(slot);
         else
@@ -93,7 +95,7 @@ private:
 
     Reuse reuse_;
     std::forward_list<Slot> slots_;
-    int size_ = 0;
+    int size_ = 0, free_count_ = 0;
     SlotList free_;
     bool closed_ = false;
     ForkDetector fork_;

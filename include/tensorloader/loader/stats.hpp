@@ -5,6 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 
+#include <chrono>
 #include <iosfwd>
 #include <string>
 
@@ -34,6 +35,26 @@ struct LoaderStats {
                              tenths < 50 ? "" : "; try more workers or cheaper reads, and not Reference"});
     }
 };
+
+namespace detail {
+
+/// Keeps the stats as batches are delivered.
+struct Meter {
+    using Time = std::chrono::steady_clock::time_point;
+
+    void count(Index samples, Time asked) {
+        using Seconds = std::chrono::duration<double>;
+        if (stats.batches++ > 0 && asked > delivered) stats.caller_seconds += Seconds(asked - delivered).count();
+        delivered = Time::clock::now();
+        stats.wait_seconds += Seconds(delivered - asked).count();
+        stats.samples += samples;
+    }
+
+    LoaderStats stats{};
+    Time delivered{};
+};
+
+} // namespace detail
 
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const LoaderStats& stats) {

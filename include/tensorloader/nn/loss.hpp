@@ -7,7 +7,7 @@ namespace tensorloader::nn {
 
 /// A row's loss is -log(softmax(output)[label]).
 struct SoftmaxCrossEntropy {
-    std::string label = "label"; ///< A field of one integer a sample.
+    std::string label = "label"; ///< A field of one integer a sample, or of a share for each class.
     std::string weight{};        ///< A field of one f32 a sample. Left empty, every weight is 1.
 };
 

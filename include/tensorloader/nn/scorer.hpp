@@ -20,14 +20,15 @@ public:
     /// Also sets the output's gradient, if it has room for one.
     void score(const Feed& feed, const Objective& loss, const Tensor& output) {
         const std::size_t label = needed_field(feed.schema, loss.label);
-        const Index width = check(feed, loss.kind, feed.schema[label], output.shape);
+        const bool soft = loss.kind == LossKind::softmax_cross_entropy && feed.schema[label].shape.elements() > 1;
+        const LossKind kind = soft ? LossKind::soft_labels : loss.kind;
+        const Index width = check(feed, kind, feed.schema[label], output.shape);
         const float* weights = loss.weight.empty() ? nullptr : weights_in(feed, loss.weight);
         if (feed.rows == 0) return;
         RowScore* scores = scores_.reserve(math_, feed.rows);
-        math_.run(Score{loss.kind, output.data, width, feed.buffers.outputs[label], feed.schema[label].dtype, weights,
+        math_.run(Score{kind, output.data, width, feed.buffers.outputs[label], feed.schema[label].dtype, weights,
                         output.gradient, scores, feed.rows});
-        math_.run(
-            AddUp{scores, feed.rows, loss.kind == LossKind::softmax_cross_entropy ? width : 0, record_.data(), false});
+        math_.run(AddUp{scores, feed.rows, kind == LossKind::softmax_cross_entropy ? width : 0, record_.data(), false});
         if (math_.on_host()) tally();
     }
 
@@ -40,7 +41,7 @@ public:
         store(record.tally);
         fail({"row ", bad.row_from_one - 1, math_.on_host() ? " of the batch" : " of an earlier batch",
               " has the label ", bad.label, ", but ",
-              bad.classes == 0 ? "a binary label is from 0 to 1."
+              bad.classes == 0 ? "a label for each output is from 0 to 1."
                                : join({"the graph has ", bad.classes, " outputs. Labels count from 0."})});
     }
 
@@ -57,12 +58,13 @@ private:
         const Index width = output.rank() > 0 ? without_first_axis(output).elements() : 0;
         if (kind == LossKind::softmax_cross_entropy) {
             if (is_float(label.dtype) || label.shape.elements() != 1)
-                fail({"the loss needs one integer a sample, but the batch has ", describe(label),
-                      ". Give the class, not one_hot."});
+                fail(
+                    {"the loss needs one integer a sample, but the batch has ", describe(label), ". Add a cast step."});
             if (output.rank() != 2 || output[0] != feed.rows || width == 0)
                 fail({"the loss needs an output of [rows, classes], but ", feed.rows, " rows give ", to_string(output),
                       "."});
-        } else if (width == 0 || output[0] != feed.rows || label.shape.elements() != width ||
+        } else if (width == 0 || (kind == LossKind::soft_labels && output.rank() != 2) || output[0] != feed.rows ||
+                   label.shape.elements() != width ||
                    (output.rank() > 2 && label.shape.rank() == output.rank() - 1 &&
                     label.shape != without_first_axis(output))) {
             fail({"the loss needs a label for each output, but ", feed.rows, " rows give ", to_string(output),

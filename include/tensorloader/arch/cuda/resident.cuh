@@ -10,6 +10,7 @@ class ResidentBackend final : public DeviceBackend {
 public:
     /// Why `source` cannot be resident in `room` bytes, or nothing if it can.
     static std::string obstacle(const Source& source, Index room) {
+        if (source.changes) return "pushed samples are not there in advance";
         double bytes = 0;
         for (std::size_t i = 0; i < source.plans.size(); ++i) {
             const Field& field = source.plans[i].source;

@@ -5,7 +5,7 @@
 
 namespace tensorloader::nn::detail {
 
-enum class LossKind { softmax_cross_entropy, binary_cross_entropy, mean_squared_error };
+enum class LossKind { softmax_cross_entropy, soft_labels, binary_cross_entropy, mean_squared_error };
 
 struct RowScore {
     double loss = 0;
@@ -44,7 +44,9 @@ struct Score {
 
     TENSORLOADER_HOST_DEVICE void operator()(Index row) const {
         const float weight = weights != nullptr ? weights[row] : 1, share = weight / static_cast<float>(count);
-        RowScore score = kind == LossKind::softmax_cross_entropy ? by_class(row, share) : by_element(row, share);
+        RowScore score = kind == LossKind::softmax_cross_entropy ? by_class(row, share)
+                         : kind == LossKind::soft_labels         ? by_shares(row, share)
+                                                                 : by_element(row, share);
         if (!score.refused) score.loss *= weight;
         for (Index k = 0; score.refused && k < width; ++k) set_gradient(row * width + k, 0);
         scores[row] = score;
@@ -59,6 +61,22 @@ struct Score {
         for (Index k = 0; gradient != nullptr && k < width; ++k)
             set_gradient(row * width + k, share * (expf(log_of(logits[k])) - (k == label ? 1.F : 0.F)));
         return {-log_of(logits[label]), log_of.best == label};
+    }
+
+    /// The label is a share for each class, such as a one-hot row.
+    TENSORLOADER_HOST_DEVICE RowScore by_shares(Index row, float share) const {
+        const float* logits = outputs + row * width;
+        const Normaliser log_of(logits, width, 1);
+        double loss = 0, total = 0, most = 0;
+        for (Index k = 0; k < width; ++k) {
+            const double wanted = read_number(labels, label_type, row * width + k);
+            if (!(wanted >= 0 && wanted <= 1)) return {wanted, false, true};
+            if (wanted > 0) loss -= wanted * log_of(logits[k]), total += wanted, most = fmax(most, wanted);
+        }
+        for (Index k = 0; gradient != nullptr && k < width; ++k)
+            set_gradient(row * width + k, share * static_cast<float>(total * expf(log_of(logits[k])) -
+                                                                     read_number(labels, label_type, row * width + k)));
+        return {loss, most > 0 && read_number(labels, label_type, row * width + log_of.best) == most};
     }
 
     TENSORLOADER_HOST_DEVICE RowScore by_element(Index row, float share) const {
@@ -92,7 +110,7 @@ struct Tally {
 struct Refusal {
     Index row_from_one = 0;
     double label = 0;
-    Index classes = 0; ///< 0 for a binary label.
+    Index classes = 0; ///< 0 for a label that is a share.
 };
 
 struct Record {

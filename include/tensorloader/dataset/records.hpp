@@ -1,0 +1,43 @@
+// A dataset of rows in memory that each hold all of a sample's fields.
+#pragma once
+
+#include <tensorloader/dataset/dataset.hpp>
+
+#include <cstring>
+
+namespace tensorloader::detail {
+
+/// Where each field starts in a row, and then the row's length. Both are multiples of `alignment`.
+inline std::vector<Index> record_offsets(const Schema& schema, Index alignment = 1) {
+    check_schema(schema);
+    std::vector<Index> offsets{0};
+    for (const Field& field : schema) offsets.push_back(offsets.back() + round_up(bytes_of(field), alignment));
+    return offsets;
+}
+
+class RecordDataset : public DatasetBody {
+public:
+    /// `owner` keeps `data` alive.
+    RecordDataset(const void* data, Index count, const Schema& fields, std::vector<Index> offsets,
+                  std::shared_ptr<const void> owner)
+        : DatasetBody(count, fields), data_(static_cast<const std::byte*>(data)), offsets_(std::move(offsets)),
+          owner_(std::move(owner)) {}
+
+    void read(std::span<const Index> indices, const RowSet& rows) const override {
+        for (std::size_t field = 0; field < schema.size(); ++field)
+            for (std::size_t k = 0; rows.columns[field].data != nullptr && k < indices.size(); ++k)
+                std::memcpy(rows.at(field, k), data_ + indices[k] * offsets_.back() + offsets_[field],
+                            rows.columns[field].row_bytes);
+    }
+
+    Resident resident(std::size_t field) const override {
+        return {{{data_ + offsets_[field], offsets_.back(), 0, size}}};
+    }
+
+private:
+    const std::byte* data_;
+    std::vector<Index> offsets_;
+    std::shared_ptr<const void> owner_;
+};
+
+} // namespace tensorloader::detail

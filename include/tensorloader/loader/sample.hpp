@@ -1,0 +1,77 @@
+// One sample, as a producer hands it over.
+#pragma once
+
+#include <tensorloader/dataset/array.hpp>
+
+namespace tensorloader {
+
+/// A view of one field's values: a number, a contiguous range, or raw bytes, whose type is taken on trust.
+class Part {
+public:
+    template <Element T> Part(const T& value) : bytes_(std::as_bytes(std::span(&value, 1))), dtype_(dtype_of<T>) {}
+    template <detail::ElementRange Values>
+    Part(const Values& values)
+        : bytes_(std::as_bytes(std::span(values))), dtype_(dtype_of<std::ranges::range_value_t<Values>>) {}
+    Part(std::span<const std::byte> bytes) : bytes_(bytes) {}
+    Part(std::span<std::byte> bytes) : bytes_(bytes) {}
+    /// For the field of that name, whatever its place in the sample.
+    Part(std::string_view name, const Part& values) : bytes_(values.bytes_), dtype_(values.dtype_), name_(name) {}
+
+    std::span<const std::byte> bytes() const { return bytes_; }
+    std::optional<DType> dtype() const { return dtype_; }
+    std::string_view name() const { return name_; }
+
+private:
+    std::span<const std::byte> bytes_;
+    std::optional<DType> dtype_;
+    std::string_view name_;
+};
+
+namespace detail {
+
+/// A part for each field, in the schema's order or by name. It is a view, for the length of a call.
+class Sample {
+public:
+    Sample(std::initializer_list<Part> parts) : parts_(parts) {}
+    Sample(std::span<const Part> parts) : parts_(parts) {}
+    Sample(const std::vector<Part>& parts) : parts_(parts) {}
+
+    void check(const Schema& schema) const {
+        if (parts_.size() != schema.size())
+            fail({"push: the sample has ", parts_.size(), " parts, but the schema has ", list_names(schema),
+                  ". Give one a field."});
+        const auto named =
+            std::count_if(parts_.begin(), parts_.end(), [](const Part& one) { return !one.name().empty(); });
+        if (named != 0 && named != std::ssize(parts_))
+            fail({"push: only some of the sample's parts have names. Name all or none."});
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            const Part& given = part(schema, field);
+            if (given.dtype().value_or(schema[field].dtype) != schema[field].dtype ||
+                std::ssize(given.bytes()) != bytes_of(schema[field]))
+                fail_part(schema[field], given);
+        }
+    }
+
+    const Part& part(const Schema& schema, std::size_t field) const {
+        if (parts_[field].name().empty() || parts_[field].name() == schema[field].name) return parts_[field];
+        for (const Part& other : parts_)
+            if (other.name() == schema[field].name) return other;
+        fail({"push: the sample has \"", parts_[field].name(), "\", and no \"", schema[field].name,
+              "\". The schema has ", list_names(schema), "."});
+    }
+
+private:
+    [[noreturn]] TENSORLOADER_SETUP static void fail_part(const Field& field, const Part& given) {
+        if (!given.dtype())
+            fail({"push: the field ", describe(field), " takes ", bytes_of(field), " bytes, not ", given.bytes().size(),
+                  "."});
+        fail({"push: the field ", describe(field), " takes ", field.shape.elements(), " of ",
+              facts(field.dtype).cpp_name, ", not ", std::ssize(given.bytes()) / size_of(*given.dtype()), " of ",
+              facts(*given.dtype()).cpp_name, "."});
+    }
+
+    std::span<const Part> parts_;
+};
+
+} // namespace detail
+} // namespace tensorloader
