@@ -34,13 +34,14 @@ TEST_CASE("8 producers of a million numbered samples lose and repeat none") {
 TEST_CASE("a close at any moment delivers just the samples that were accepted") {
     tl::Rng rng(1);
     for (int round = 0; round < 300; ++round) {
-        tl::PushLoader loader({{"x", DType::i64, {}}},
+        const std::vector<float> filler(round % 2 * 1000); // A large sample is written outside the lock.
+        tl::PushLoader loader({{"x", DType::i64, {}}, {"filler", DType::f32, {filler.size()}}},
                               {.batch_size = 1 + rng.below(5), .shuffle_buffer = rng.below(8), .slots = 1 + round % 3});
         std::vector<std::future<List>> producers;
         for (const Index first : {0, 1, 2})
             producers.push_back(std::async(std::launch::async, [&, first] {
                 List accepted;
-                for (Index i = first; loader.push({i}); i += 3) accepted.push_back(i);
+                for (Index i = first; loader.push({i, filler}); i += 3) accepted.push_back(i);
                 return accepted;
             }));
         List seen, accepted;

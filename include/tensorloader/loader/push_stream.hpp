@@ -61,11 +61,10 @@ public:
         meter_.stats.slots = options_.slots;
     }
 
-    const Schema& pushed_schema() const { return staging_.data->schema; }
     const Schema& schema() const { return pool().schema; }
 
     PushResult push(const Sample& sample, Deadline deadline) {
-        sample.check(pushed_schema());
+        staging_.check(sample);
         Lock lock = locked();
         bool waited = false;
         while (!closed_ && !has_room()) {
@@ -77,12 +76,12 @@ public:
         if (closed_) return PushResult::closed;
         const Index row = staging_.reserve();
         if (waited) pool().to_producers.notify_one(); // A free slot wakes only one.
-        lock.unlock();
+        if (!staging_.is_small()) lock.unlock();
         staging_.write(row, sample);
-        relock(lock);
+        if (!lock) relock(lock);
         staging_.commit(row);
         if (closed_) end_if_written();
-        make_batch(lock);
+        make_batch(lock); // Here, where the rows are in cache. Leaving it to a waiting consumer is a third slower.
         return PushResult::accepted;
     }
 

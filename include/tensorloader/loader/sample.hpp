@@ -36,18 +36,18 @@ public:
     Sample(std::span<const Part> parts) : parts_(parts) {}
     Sample(const std::vector<Part>& parts) : parts_(parts) {}
 
-    void check(const Schema& schema) const {
+    /// `sizes` are the fields' bytes.
+    void check(const Schema& schema, std::span<const Index> sizes) const {
         if (parts_.size() != schema.size())
             fail({"push: the sample has ", parts_.size(), " parts, but the schema has ", list_names(schema),
                   ". Give one a field."});
-        const auto named =
-            std::count_if(parts_.begin(), parts_.end(), [](const Part& one) { return !one.name().empty(); });
-        if (named != 0 && named != std::ssize(parts_))
-            fail({"push: only some of the sample's parts have names. Name all or none."});
+        for (const Part& one : parts_)
+            if (one.name().empty() != parts_[0].name().empty())
+                fail({"push: only some of the sample's parts have names. Name all or none."});
         for (std::size_t field = 0; field < schema.size(); ++field) {
             const Part& given = part(schema, field);
             if (given.dtype().value_or(schema[field].dtype) != schema[field].dtype ||
-                std::ssize(given.bytes()) != bytes_of(schema[field]))
+                std::ssize(given.bytes()) != sizes[field])
                 fail_part(schema[field], given);
         }
     }

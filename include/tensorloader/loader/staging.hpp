@@ -11,23 +11,27 @@
 
 namespace tensorloader::detail {
 
-/// The caller of each member but `write` holds the ring's lock.
+/// The caller of each member but `check` and `write` holds the ring's lock.
 class Staging {
 public:
     TENSORLOADER_SETUP Staging(const Schema& schema, Index rows, Index shuffle_rows, std::uint64_t seed)
         : offsets_(record_offsets(schema, 8)), shuffle_rows_(shuffle_rows),
           rng_(epoch_key(Purpose::shuffle_buffer, seed, 0)) {
-        if (rows > max_bytes / (offsets_.back() + Index{sizeof(RowState) + 3 * sizeof(Index)}))
+        if (rows > max_bytes / (offsets_.back() + Index{5 * sizeof(Index)}))
             fail({"room for ", rows, " samples of ", offsets_.back(),
                   " bytes is over the limit of 64 GiB. Use a smaller batch_size or shuffle_buffer."});
-        memory_ = std::make_shared<HostMemory>(rows * offsets_.back());
-        data = std::make_shared<RecordDataset>(memory_->data(), rows, schema, offsets_, memory_);
-        states_.resize(rows), queue_.resize(rows), free_.reserve(rows), shuffling_.reserve(shuffle_rows + 1);
+        for (const Field& field : schema) sizes_.push_back(bytes_of(field));
+        memory_ = std::shared_ptr<HostMemory>(new HostMemory(rows * offsets_.back()));
+        data = Body(new RecordDataset(memory_->data(), rows, schema, offsets_, memory_));
+        numbers_ = ends_batch_ = queue_ = std::vector<Index>(rows);
+        free_.reserve(rows), shuffling_.reserve(shuffle_rows + 1);
         for (Index row = rows; row-- > 0;) free_.push_back(row);
     }
 
     /// The samples that are in no batch yet, beyond those that the shuffle buffer has room for.
     Index backlog() const { return writing_ + std::ssize(shuffling_) + queued_ - shuffle_rows_; }
+    /// Whether writing a sample takes less time than giving up the lock and taking it again.
+    bool is_small() const { return offsets_.back() <= 2048; }
     bool is_writing() const { return writing_ > 0; }
     bool is_empty() const { return backlog() == -shuffle_rows_; }
 
@@ -38,16 +42,19 @@ public:
         return row;
     }
 
+    void check(const Sample& sample) const { sample.check(data->schema, sizes_); }
+
     /// The sample has been checked.
     void write(Index row, const Sample& sample) const {
         for (std::size_t field = 0; field < data->schema.size(); ++field) {
             const std::span<const std::byte> bytes = sample.part(data->schema, field).bytes();
-            std::copy(bytes.begin(), bytes.end(), memory_->data() + row * offsets_.back() + offsets_[field]);
+            if (!bytes.empty())
+                std::memcpy(memory_->data() + row * offsets_.back() + offsets_[field], bytes.data(), bytes.size());
         }
     }
 
     void commit(Index row) {
-        --writing_, states_[row] = {accepted_++};
+        --writing_, numbers_[row] = accepted_++, ends_batch_[row] = 0;
         shuffling_.push_back(row);
         if (std::ssize(shuffling_) > shuffle_rows_) draw();
     }
@@ -57,7 +64,7 @@ public:
     void cut(Index keep) {
         while (!shuffling_.empty()) draw();
         while (queued_ % keep != 0) free_.push_back(queue_[place(--queued_)]);
-        if (queued_ > 0 && !std::exchange(states_[queue_[place(queued_ - 1)]].ends_batch, true)) ++cuts_;
+        if (queued_ > 0 && std::exchange(ends_batch_[queue_[place(queued_ - 1)]], 1) == 0) ++cuts_;
     }
 
     bool has_batch(Index batch_size) const { return queued_ >= batch_size || cuts_ > 0; }
@@ -68,7 +75,7 @@ public:
         for (bool ended = false; !ended && count < batch_size; ++count) {
             rows[count] = queue_[head_];
             head_ = place(1), --queued_;
-            ended = states_[rows[count]].ends_batch;
+            ended = ends_batch_[rows[count]] != 0;
             cuts_ -= ended ? 1 : 0;
         }
         return count;
@@ -76,8 +83,7 @@ public:
 
     /// Frees the rows, and leaves in their places how many samples were accepted before each.
     void release(std::span<Index> rows) {
-        free_.insert(free_.end(), rows.rbegin(), rows.rend());
-        for (Index& row : rows) row = states_[row].number;
+        for (std::size_t i = rows.size(); i-- > 0;) free_.push_back(rows[i]), rows[i] = numbers_[rows[i]];
     }
 
     Index accepted() const { return accepted_; }
@@ -85,11 +91,6 @@ public:
     Body data;
 
 private:
-    struct RowState {
-        Index number = 0;
-        bool ends_batch = false;
-    };
-
     Index place(Index after_head) const {
         const Index at = head_ + after_head;
         return at < std::ssize(queue_) ? at : at - std::ssize(queue_);
@@ -101,9 +102,9 @@ private:
         shuffling_.pop_back();
     }
 
-    std::vector<Index> offsets_;
+    std::vector<Index> offsets_, sizes_;
     std::shared_ptr<HostMemory> memory_;
-    std::vector<RowState> states_;
+    std::vector<Index> numbers_, ends_batch_; ///< By row.
     std::vector<Index> free_, shuffling_, queue_;
     Index shuffle_rows_, head_ = 0, queued_ = 0, cuts_ = 0, writing_ = 0, accepted_ = 0;
     Rng rng_;
