@@ -111,11 +111,13 @@ TEST_CASE_TEMPLATE("a sample that does not fit is refused by name and disturbs n
 
 TEST_CASE_TEMPLATE("a producer's failure reaches the consumer after the samples before it", Arch, ARCHITECTURES) {
     tl::PushLoader<Arch> loader(numbers, {.batch_size = 4});
-    CHECK(loader.push({Index{7}}));
+    std::vector<tl::Part> parts;
+    parts.emplace_back(Index{7}); // A number is copied.
+    CHECK(loader.push(parts));
     loader.producer().fail(std::range_error("the camera is gone"));
     CHECK_FALSE(loader.push({Index{8}}));
     CHECK(xs(*loader.next()) == List{7});
-    CHECK_ERROR("a producer failed after 1 samples: the camera is gone", one_epoch(loader));
+    CHECK_ERROR("a producer failed: the camera is gone", one_epoch(loader));
     try {
         loader.next();
     } catch (const tl::Error& error) {

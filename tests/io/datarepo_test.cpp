@@ -41,6 +41,7 @@ TEST_CASE("a datarepo of another kind, or that does not add up, is refused by na
     CHECK_ERROR("1 dimensions, 1 types, and num_tensors=2",
                 with_caps("other/tensors, num_tensors=2, dimensions=7, types=int8"));
     CHECK_ERROR("\"7x1\" are not whole numbers", with_caps("other/tensors, dimensions=7x1, types=int8"));
+    CHECK_ERROR("\"0 7\" are not whole numbers", with_caps("other/tensors, dimensions=0 7, types=int8"));
     CHECK_ERROR("64 GiB", with_caps("other/tensors, dimensions=999999999:999999, types=int8"));
     CHECK_ERROR("sample_size is 8, but the caps' tensors take 7",
                 with_caps(usual, R"("total_samples": 2, "sample_size": 8)"));
@@ -62,7 +63,9 @@ TEST_CASE("a saved datarepo has NNStreamer's bytes, and a failed save changes no
     check_mentions(folder.read("r.json"),
                    "num_tensors=(int)2, dimensions=(string)1:1:1:1.1:3:1:1, types=(string)uint8.int16", __LINE__);
     CHECK(tl::open_datarepo(folder.path / "r.json", {.names = {"a", "b"}}).schema() == data.schema());
+    CHECK_ERROR("ends in .json", tl::save_datarepo(data, folder.path / "r.test"));
     folder.write("r.bin", "x");
+    CHECK_ERROR("r.bin could be taken", tl::save_datarepo(data, folder.path / "r.json"));
     CHECK_ERROR("Name their file", tl::open_datarepo(folder.path / "r.json"));
     CHECK(tl::open_datarepo(folder.path / "r.json", {.data = folder.path / "r.data"}).size() == 2);
 }

@@ -138,6 +138,19 @@ TEST_CASE("1,000 stops at random moments never hang, invent nothing, and save on
     }
 }
 
+TEST_CASE("try_push says full only when the ring is") {
+    Log log;
+    const auto trainer = recording(log, {.training_samples = 100000, .batch_size = 10000});
+    const auto produce = [&] {
+        int taken = 0;
+        for (Index i = 0; i < 10000; ++i) taken += trainer->try_push({i}) == tl::PushResult::accepted;
+        return taken;
+    };
+    auto other = std::async(std::launch::async, produce);
+    CHECK(produce() == 10000);
+    CHECK(other.get() == 10000);
+}
+
 TEST_CASE("a callback may stop the trainer, and may not wait for it") {
     Log log;
     std::string refusal;
@@ -152,7 +165,8 @@ TEST_CASE("a callback may stop the trainer, and may not wait for it") {
     check_mentions(refusal, "would wait for itself", __LINE__);
 }
 
-TEST_CASE("a failure releases the producers and reaches wait, and only the framework's own keeps the model from being "
+TEST_CASE("a failure releases the producers and reaches wait, and only the framework's own in training keeps the model "
+          "from being "
           "saved") {
     Log log{.poison = 6}, other;
     const auto trainer = recording(log, {.training_samples = 4, .epochs = 100});
@@ -162,9 +176,15 @@ TEST_CASE("a failure releases the producers and reaches wait, and only the frame
     CHECK(List{log.stops, log.saves} == List{1, 0});
 
     const auto second = recording(other, {.training_samples = 4, .epochs = 100});
-    feed(*second, 6), second->fail(std::make_exception_ptr(std::runtime_error("unplugged")));
+    feed(*second, 6), second->fail(std::runtime_error("unplugged"));
     CHECK_ERROR("unplugged", second->wait());
     CHECK(List{std::ssize(other.all()), other.saves} == List{6, 1});
+
+    Log in_validation{.poison = 5};
+    const auto third = recording(in_validation, {.training_samples = 4, .validation_samples = 2});
+    feed(*third);
+    CHECK_ERROR("poison", third->wait());
+    CHECK(in_validation.saves == 1);
 }
 
 TEST_CASE("the built-in framework trains a graph as a plain loop does, and goes on from its ONNX file") {
@@ -196,6 +216,13 @@ TEST_CASE("the built-in framework trains a graph as a plain loop does, and goes 
     CHECK(run({.optimizer = nn::Sgd{.learning_rate = 0}}).validation.loss == status.validation.loss);
     const std::string good = folder.read("m.onnx");
     CHECK_ERROR("the loss is not finite", run({.optimizer = nn::Sgd{.learning_rate = 1e30}}));
+    options.training_samples = 10; // The one loss is from before the step.
+    CHECK_ERROR("is not finite", run({.optimizer = nn::Sgd{.learning_rate = 1e300}}));
+    CHECK(folder.read("m.onnx") == good);
+    tl::Trainer(schema,
+                {.inputs = {"pixels"}, .labels = {"class"}, .training_samples = 1, .save_path = options.save_path},
+                tl::built_in_frameworks({.graph = small_cnn()}))
+        .stop();
     CHECK(folder.read("m.onnx") == good);
     CHECK_ERROR("a graph or a load_path, and not both", run({.graph = small_cnn()}));
 }
@@ -207,10 +234,12 @@ TEST_CASE("a trainer's mistakes are refused when it is made") {
     const auto make = [&](const std::function<void(tl::TrainerOptions&)>& change) {
         tl::TrainerOptions options{.inputs = {"b", "a"}, .labels = {"y"}, .training_samples = 1};
         change(options);
-        const tl::Schema schema{{"a", DType::f32, {2}}, {"b", DType::f32, {1}}, {"y", DType::u8, {}}};
+        const tl::Schema schema{
+            {"a", DType::f32, {2}}, {"b", DType::f32, {1}}, {"c", DType::f32, {2}}, {"y", DType::u8, {}}};
         return tl::Trainer(schema, options, tl::built_in_frameworks({.graph = graph})).status().state;
     };
     CHECK(make([](auto& /*options*/) {}) == TrainerState::running);
+    CHECK(make([](auto& o) { o.inputs = {"c", "b"}; }) == TrainerState::running);
     CHECK_ERROR("no framework \"torch\". The registry has \"tensorloader\"",
                 make([](auto& o) { o.framework = "torch"; }));
     CHECK_ERROR("training_samples is 0", make([](auto& o) { o.training_samples = 0; }));

@@ -22,9 +22,11 @@ struct DatarepoOptions {
 
 namespace detail {
 
+inline constexpr const char* sample_endings[] = {".data", ".dat", ".bin", ".raw"};
+
 inline std::filesystem::path samples_beside(const std::filesystem::path& json) {
     std::vector<std::filesystem::path> found;
-    for (const char* ending : {".data", ".dat", ".bin", ".raw"})
+    for (const char* ending : sample_endings)
         if (const auto path = std::filesystem::path(json).replace_extension(ending);
             path != json && std::filesystem::exists(path))
             found.push_back(path);
@@ -88,8 +90,13 @@ inline void save_datarepo(const AnyDataset& data, const std::filesystem::path& j
     const Schema schema = data.schema();
     const Index size = detail::record_offsets(schema).back();
     const std::filesystem::path path = std::filesystem::path(json).replace_extension(".data");
-    if (path == json || data.size() == 0)
-        detail::fail({json.string(), ": save_datarepo needs at least one sample, and the path of a JSON file."});
+    if (detail::lower_case(json.extension().string()) != ".json" || data.size() == 0)
+        detail::fail({json.string(), ": save_datarepo needs at least one sample, and a path that ends in .json."});
+    for (const char* ending : detail::sample_endings)
+        if (const auto other = std::filesystem::path(json).replace_extension(ending);
+            other != path && std::filesystem::exists(other))
+            detail::fail(
+                {json.string(), ": ", other.string(), " could be taken for its samples. Choose another name."});
     const nlohmann::ordered_json root{
         {"gst_caps", detail::format_caps(schema)}, {"total_samples", data.size()}, {"sample_size", size}};
     detail::Replacement description(json), samples(path);

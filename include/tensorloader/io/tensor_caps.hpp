@@ -29,8 +29,12 @@ inline std::vector<std::string_view> split_at(std::string_view text, std::string
 inline std::map<std::string, std::string> caps_entries(std::string_view caps) {
     if (caps.size() > 65536) fail({"the caps have ", caps.size(), " bytes, over the limit of 65,536."});
     std::vector<std::string> items(1);
-    bool quoted = false, escaped = false;
+    bool quoted = false, escaped = false, spaced = false;
+    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
     for (const char c : lower_case(caps)) {
+        if (spaced && is_digit(c) && !items.back().empty() && is_digit(items.back().back()))
+            items.back() += ' '; // Not one number.
+        spaced = c <= ' ';
         if (c == '"' && !escaped) quoted = !quoted;
         if (c == ',' && !quoted && !escaped)
             items.emplace_back();

@@ -177,7 +177,7 @@ private:
     void report_error() const try {
         if (error_) std::rethrow_exception(error_);
     } catch (...) {
-        fail_nested({"a producer failed after ", staging_.accepted(), " samples"});
+        fail_nested({"a producer failed"});
     }
 
     const PushOptions options_;

@@ -5,19 +5,26 @@
 
 namespace tensorloader {
 
-/// A view of one field's values: a number, a contiguous range, or raw bytes, whose type is taken on trust.
+/// One field's values: a number, which is copied, or a view of a contiguous range or of raw bytes, whose type is taken
+/// on trust.
 class Part {
 public:
-    template <Element T> Part(const T& value) : bytes_(std::as_bytes(std::span(&value, 1))), dtype_(dtype_of<T>) {}
+    template <Element T> Part(const T& value) : dtype_(dtype_of<T>), is_number_(true) {
+        std::memcpy(number_, &value, sizeof value);
+    }
     template <detail::ElementRange Values>
     Part(const Values& values)
         : bytes_(std::as_bytes(std::span(values))), dtype_(dtype_of<std::ranges::range_value_t<Values>>) {}
     Part(std::span<const std::byte> bytes) : bytes_(bytes) {}
     Part(std::span<std::byte> bytes) : bytes_(bytes) {}
     /// For the field of that name, whatever its place in the sample.
-    Part(std::string_view name, const Part& values) : bytes_(values.bytes_), dtype_(values.dtype_), name_(name) {}
+    Part(std::string_view name, const Part& values) : Part(values) { name_ = name; }
+    /// {0, 1} is not two values: the 0 would be a null name. Use std::array{0, 1}.
+    template <std::integral T> Part(T, const Part&) = delete;
 
-    std::span<const std::byte> bytes() const { return bytes_; }
+    std::span<const std::byte> bytes() const {
+        return is_number_ ? std::span<const std::byte>(number_, size_of(*dtype_)) : bytes_;
+    }
     std::optional<DType> dtype() const { return dtype_; }
     std::string_view name() const { return name_; }
 
@@ -25,6 +32,8 @@ private:
     std::span<const std::byte> bytes_;
     std::optional<DType> dtype_;
     std::string_view name_;
+    std::byte number_[8] = {};
+    bool is_number_ = false;
 };
 
 namespace detail {

@@ -86,8 +86,6 @@ public:
         for (std::size_t i = rows.size(); i-- > 0;) free_.push_back(rows[i]), rows[i] = numbers_[rows[i]];
     }
 
-    Index accepted() const { return accepted_; }
-
     Body data;
 
 private:

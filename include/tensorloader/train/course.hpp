@@ -25,9 +25,8 @@ public:
         });
         router_.cancel();
         const bool stopped = attempt([&] { framework_->stop(); });
-        // After a fault of its own, the framework's model may be spoiled, and must not replace a good file.
-        if (stopped && !framework_failed_ && !options_.save_path.empty())
-            attempt([&] { framework_->save(options_.save_path); });
+        // After a fault of its own in training, the framework's model may be spoiled, and must not replace a good file.
+        if (stopped && !framework_failed_) attempt([&] { save(); });
         update([&] { status_.state = error_ ? TrainerState::failed : end; });
         if (options_.on_complete) attempt([&] { options_.on_complete(status()); });
         update([&] { status_.state = error_ ? TrainerState::failed : end, finished_ = true; });
@@ -75,7 +74,14 @@ private:
             if (options_.on_epoch) options_.on_epoch(status());
             update([&] { ++announced_; });
         }
+        router_.training->take(nullptr); // It is empty, but a producer may have failed since its last sample.
         return true;
+    }
+
+    /// A model that has seen no sample does not replace a file.
+    void save() {
+        if (!options_.save_path.empty() && (status().samples > 0 || !std::filesystem::exists(options_.save_path)))
+            framework_->save(options_.save_path);
     }
 
     /// Nothing, if the stream ends first.
@@ -85,7 +91,7 @@ private:
             Lease lease = stream.take(nullptr);
             if (!lease || stopping_) return std::nullopt;
             const Batch<Arch> batch(std::move(lease));
-            framework_failed_ = true;
+            framework_failed_ = phase == Phase::training;
             if (taken == 0) framework_->start(phase, epoch);
             framework_->take(batch);
             taken += batch.valid();

@@ -30,8 +30,11 @@ TENSORLOADER_SETUP inline nn::Graph graph_for(const NetSettings& settings, const
     const std::vector<std::string> own = graph.inputs();
     if (own.size() != options.inputs.size())
         fail({"the model has ", own.size(), " inputs, but the trainer names ", options.inputs.size(), "."});
-    if (!std::is_permutation(own.begin(), own.end(), options.inputs.begin()))
-        for (std::size_t i = 0; i < own.size(); ++i) graph.rename(own[i], options.inputs[i]);
+    if (!std::is_permutation(own.begin(), own.end(), options.inputs.begin())) {
+        // In two steps, because a new name may be another input's old one.
+        for (const std::string& name : own) graph.rename(name, "input " + name);
+        for (std::size_t i = 0; i < own.size(); ++i) graph.rename("input " + own[i], options.inputs[i]);
+    }
     graph.check(schema);
     return graph;
 }
@@ -64,7 +67,13 @@ public:
     }
 
     /// So that a model that has diverged is not saved.
-    void stop() override { status(); }
+    void stop() override {
+        const nn::Graph graph = model_.graph();
+        for (const std::string& name : graph.parameters())
+            for (const float value : graph.values(name))
+                if (!std::isfinite(value))
+                    fail({"the parameter \"", name, "\" is not finite. Lower the learning rate."});
+    }
 
     void save(const std::filesystem::path& path) override { onnx::save(model_.graph(), path); }
 

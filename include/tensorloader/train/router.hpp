@@ -29,19 +29,24 @@ public:
                   "."});
     }
 
-    /// Producers take turns, because a sample's phase depends on the count before it.
+    /// Producers take turns, because a sample's phase depends on the count before it. Only one waits for room, without
+    /// the lock, and meanwhile the ring is full for the others too.
     PushResult push(const Sample& sample, Deadline deadline) {
         Lock lock(mutex_);
-        while (busy_) {
+        while (waiting_) {
             if (deadline && Clock::now() >= *deadline) return PushResult::full;
-            deadline ? idle_.wait_until(lock, *deadline) : idle_.wait(lock);
+            deadline ? turn_.wait_until(lock, *deadline) : turn_.wait(lock);
         }
-        busy_ = true;
-        lock.unlock();
-        const std::unique_ptr<Router, EndTurn> turn(this);
-
         PushStream& stream = place_ < training_samples_ ? *training : *validation;
-        const PushResult result = stream.push(sample, deadline);
+        PushResult result = stream.push(sample, Clock::time_point());
+        if (result == PushResult::full && (!deadline || Clock::now() < *deadline)) {
+            waiting_ = true;
+            lock.unlock();
+            result = stream.push(sample, deadline); // The sample has passed its check, so this does not throw.
+            relock(lock);
+            waiting_ = false;
+            turn_.notify_all();
+        }
         if (result != PushResult::accepted) return result;
         if (++place_ == training_samples_ || place_ == epoch_samples_) stream.flush();
         if (place_ == epoch_samples_) place_ = 0, --epochs_left_;
@@ -55,17 +60,9 @@ public:
     const std::shared_ptr<PushStream> training, validation;
 
 private:
-    struct EndTurn {
-        void operator()(Router* router) const {
-            const Lock lock(router->mutex_);
-            router->busy_ = false;
-            router->idle_.notify_one();
-        }
-    };
-
     std::mutex mutex_;
-    Signal idle_;
-    bool busy_ = false;
+    Signal turn_;
+    bool waiting_ = false;
     Index training_samples_, epoch_samples_, epochs_left_, place_ = 0;
 };
 

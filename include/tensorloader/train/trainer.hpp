@@ -42,6 +42,9 @@ public:
         if (!error) detail::fail({"fail: there is no exception. Call it in a catch block, or give it one."});
         course()->close(error);
     }
+    template <std::derived_from<std::exception> Exception> void fail(const Exception& error) {
+        fail(std::make_exception_ptr(error));
+    }
 
     /// Drops the samples that are queued, and waits only for the batch in hand and the save. In a callback it does not
     /// wait.
