@@ -3,6 +3,8 @@
 
 #include <gst/app/gstappsink.h>
 
+#include <sstream>
+
 namespace tl = tensorloader;
 namespace nn = tensorloader::nn;
 
@@ -13,14 +15,13 @@ using Element = std::unique_ptr<GstElement, void (*)(gpointer)>;
 
 /// A branch for each pattern. A full appsink holds its branch back, so the trainer sets the pace.
 Element start_pipeline() {
-    std::string description;
+    std::ostringstream description;
     for (const std::string& pattern : patterns)
-        description += " videotestsrc horizontal-speed=3 pattern=" + pattern +
-                       " ! video/x-raw,width=128,height=128 ! videoconvert ! videoscale" +
-                       " ! video/x-raw,format=GRAY8,width=" + std::to_string(side) + ",height=" + std::to_string(side) +
-                       " ! appsink sync=false max-buffers=4 name=" + pattern;
+        description << " videotestsrc horizontal-speed=3 pattern=" << pattern << " ! video/x-raw,width=128,height=128"
+                    << " ! videoconvert ! videoscale ! video/x-raw,format=GRAY8,width=" << side << ",height=" << side
+                    << " ! appsink sync=false max-buffers=4 name=" << pattern;
     g_autoptr(GError) error = nullptr;
-    Element pipeline(gst_parse_launch(description.c_str(), &error), [](gpointer element) {
+    Element pipeline(gst_parse_launch(description.str().c_str(), &error), [](gpointer element) {
         gst_element_set_state(static_cast<GstElement*>(element), GST_STATE_NULL);
         gst_object_unref(element);
     });

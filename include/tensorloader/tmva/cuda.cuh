@@ -24,6 +24,7 @@ public:
         return *this;
     }
     /// Copies the value, as a reference does.
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
     TCudaDeviceReference& operator=(const TCudaDeviceReference& other) { return *this = T(other); }
     TCudaDeviceReference& operator+=(T value) { return *this = T(*this) + value; }
     TCudaDeviceReference& operator-=(T value) { return *this = T(*this) - value; }
