@@ -9,23 +9,27 @@ target_compile_options(stand_in PUBLIC "SHELL:-include ${CMAKE_CURRENT_SOURCE_DI
 add_library(stand_in_main STATIC on_stand_in/main.cpp)
 target_link_libraries(stand_in_main PUBLIC stand_in)
 
-tensorloader_program(cuda_on_stand_in SOURCES on_stand_in/cuda_test.cpp LIBRARIES stand_in_main)
-run_suite(contract.cuda_stand_in_lazy cuda_on_stand_in)
-set(seeds 1 2)
-if(TENSORLOADER_SANITIZE)
-    set(seeds "") # They are several times slower.
-endif()
-foreach(seed ${seeds})
-    run_suite(contract.cuda_stand_in_random_${seed} cuda_on_stand_in)
-    set_tests_properties(contract.cuda_stand_in_random_${seed} PROPERTIES ENVIRONMENT STAND_IN_SEED=${seed})
-endforeach()
-
 tensorloader_program(stand_in_test SOURCES stand_in_test.cpp LIBRARIES stand_in_main)
 run_suite(cuda_faults stand_in_test)
+
+# The stand-in runs every call under one lock, so ThreadSanitizer would learn nothing more from the contract suite.
+if(TENSORLOADER_SANITIZE STREQUAL thread)
+    return()
+endif()
+
+tensorloader_program(cuda_on_stand_in SOURCES on_stand_in/cuda_test.cpp LIBRARIES stand_in_main)
+# Its time goes to compiling, not to running.
+target_compile_options(cuda_on_stand_in PRIVATE -O0)
+run_suite(contract.cuda_stand_in_lazy cuda_on_stand_in)
 
 if(TENSORLOADER_SANITIZE)
     return()
 endif()
+
+foreach(seed 1 2)
+    run_suite(contract.cuda_stand_in_random_${seed} cuda_on_stand_in)
+    set_tests_properties(contract.cuda_stand_in_random_${seed} PROPERTIES ENVIRONMENT STAND_IN_SEED=${seed})
+endforeach()
 
 tensorloader_program(cuda_test SOURCES cuda_test.cu main.cu LIBRARIES doctest::doctest CUDA::cublas)
 target_include_directories(cuda_test PRIVATE ..)

@@ -5,6 +5,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -35,7 +36,8 @@ public:
         auto* pages = static_cast<char*>(
             mmap(nullptr, length + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
         require(pages != MAP_FAILED && mprotect(pages, length, PROT_READ | PROT_WRITE) == 0, "out of address space");
-        std::memset(pages, 0xa5, length);
+        std::memset(pages, 0xa5,
+                    std::min<std::size_t>(length, 1 << 20)); // Not all of cuBLAS's workspace, for each model.
         if (on_device_) mprotect(pages, length, PROT_NONE);
         used += bytes;
         return blocks_.emplace(pages + length - padded, Block{pages, length, bytes}).first->first;
