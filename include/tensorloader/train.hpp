@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/nn.hpp>
+#include <tensorloader/onnx.hpp>
 #include <tensorloader/tensorloader.hpp>
 #include <tensorloader/train/net_framework.hpp>
 #include <tensorloader/train/trainer.hpp>

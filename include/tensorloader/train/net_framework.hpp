@@ -2,7 +2,8 @@
 #pragma once
 
 #include <tensorloader/nn/model.hpp>
-#include <tensorloader/onnx.hpp>
+#include <tensorloader/onnx/load.hpp>
+#include <tensorloader/onnx/save.hpp>
 #include <tensorloader/train/framework.hpp>
 
 namespace tensorloader {
