@@ -23,7 +23,8 @@ endfunction()
 function(test_program name)
     tensorloader_program(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE test_main)
-    target_compile_definitions(${name} PRIVATE DATA_DIR="${TENSORLOADER_DATA_DIR}")
+    target_compile_definitions(${name} PRIVATE DATA_DIR="${TENSORLOADER_DATA_DIR}"
+        RELEASED_FILES="${PROJECT_SOURCE_DIR}/tests/released/files")
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE")
 endfunction()
 
@@ -48,7 +49,7 @@ set(loader_sources contract/batch_test.cpp contract/bytes_test.cpp contract/data
     io/csv_test.cpp io/datarepo_test.cpp io/idx_test.cpp io/images_test.cpp io/numpy_test.cpp io/pnm_test.cpp
     io/public_files_test.cpp io/records_test.cpp stress/stress_test.cpp)
 set(net_sources ext/dlpack_test.cpp ext/eigen_test.cpp nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp
-    nn/operators_test.cpp onnx/onnx_test.cpp tmva/loader_test.cpp tmva/source_test.cpp train/trainer_test.cpp)
+    nn/operators_test.cpp onnx/onnx_test.cpp released/stored_files_test.cpp tmva/loader_test.cpp tmva/source_test.cpp train/trainer_test.cpp)
 # ThreadSanitizer gets only the tests that are about threads or lean on them.
 if(TENSORLOADER_SANITIZE STREQUAL thread)
     list(FILTER loader_sources INCLUDE REGEX "(batch|dataset|epoch|push|pack|paging|threads|csv|images|stress)_test")
@@ -69,7 +70,7 @@ run_folders(net_test nn tmva train)
 
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     run_folders(loader_test core sampler dataset transform)
-    run_folders(net_test ext onnx)
+    run_folders(net_test ext onnx released)
     if(TENSORLOADER_DATA_DIR)
         run_suite(io.public_files loader_test "--test-suite=public files")
         run_suite(onnx.public_files net_test "--test-suite=public files")

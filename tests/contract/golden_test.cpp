@@ -1,10 +1,12 @@
 // Digests that no compiler, library, processor or release may change. They were taken from Reference and the portable
 // loops.
+#include "released/inputs.hpp"
 #include "support/architectures.hpp"
-#include "support/random_steps.hpp"
 
 #include <tensorloader/io/image/resizer.hpp>
 #include <tensorloader/io/image/view.hpp>
+
+#include <fstream>
 
 namespace golden_test {
 
@@ -32,12 +34,21 @@ TEST_CASE_TEMPLATE("every sampler gives its golden order", Arch, ARCHITECTURES) 
 }
 
 TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch, ARCHITECTURES) {
+    // The file has a word for each round, and in it a sign for each step that is drawn: + if commit 2c07209 accepted
+    // the step, and - if it refused. So the inputs stay the same when a later release accepts more.
+    std::ifstream kept_steps(RELEASED_FILES "/kept_steps.txt");
+    const auto was_kept = [&](const tl::Transform& /*transform*/) {
+        char sign = 0;
+        kept_steps >> sign;
+        REQUIRE(kept_steps.good());
+        return sign == '+';
+    };
     Digest digest;
     for (int round = 0; round < 1500; ++round) {
         tl::Rng rng(round);
         const tl::Field field = random_field(rng, "x");
         const bool labels = round % 6 == 0;
-        const tl::Transform steps = random_transform(rng, field, labels);
+        const tl::Transform steps = draw_transform(rng, field, labels, was_kept);
         digest.add(bytes(Loader<Arch>(random_values(rng, field, 3, labels),
                                       {.batch_size = 3, .seed = 7, .transforms = {steps}, .workers = 0, .slots = 1})
                              .next()));

@@ -14,6 +14,6 @@ esac
 
 printf '#include "%s"\n' support/main.cpp contract/golden_test.cpp sampler/sampler_test.cpp >"$work/all.cpp"
 # GNU's dialect, because it lets the compiler fuse multiplications and additions.
-"${compiler[@]}" -std=gnu++20 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -I../include -I. "$work/all.cpp" -pthread -o "$work/tests"
+"${compiler[@]}" -std=gnu++20 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -DRELEASED_FILES="\"$PWD/released/files\"" -I../include -I. "$work/all.cpp" -pthread -o "$work/tests"
 "${run[@]}" "$work/tests" --test-case='*golden*' | tee "$work/log"
 ! grep -Eq 'test cases: +0 ' "$work/log"
