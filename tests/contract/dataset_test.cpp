@@ -114,7 +114,7 @@ TEST_CASE_TEMPLATE("a row's draws depend on seed, epoch, position and stream, an
     const auto batch = loader.next();
     const auto x = values<std::uint64_t>(batch);
     CHECK(x == values<std::uint64_t>(batch, "y"));
-    CHECK(x == std::vector<std::uint64_t>{8535725505314899130U, x[1], 3, 7}); // Golden.
-    CHECK(x[0] != x[1]);
+    // The two draws are golden. They are from a Python program that runs SplitMix64 over the same keys.
+    CHECK(x == std::vector<std::uint64_t>{8535725505314899130U, 8098925394824512606U, 3, 7});
     CHECK(x[0] != first[0]);
 }

@@ -110,8 +110,8 @@ TEST_CASE("save_npy writes one field as NumPy does, or leaves the old file") {
                                  std::string(60, ' ') + '\n' + raw(iota(3));
     CHECK(folder.read("x.npy") == expected);
 
-    const auto failing = tl::generate(3, {{"x", DType::u8}}, [](Index, tl::Row) { throw tl::Error("no"); });
-    CHECK_ERROR("no", tl::save_npy(failing, "x", path));
+    const auto failing = tl::generate(3, {{"x", DType::u8}}, [](Index, tl::Row) { throw tl::Error("a bad row"); });
+    CHECK_ERROR("a bad row", tl::save_npy(failing, "x", path));
     CHECK_ERROR("no field \"y\"", tl::save_npy(counting(3), "y", path));
     CHECK(folder.read("x.npy") == expected);
 

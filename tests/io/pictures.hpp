@@ -100,9 +100,15 @@ struct Picture {
     }
 };
 
+/// It is infinite if the lengths differ, or if either list has a NaN.
 inline double largest_difference(const Doubles& a, const Doubles& b) {
-    double largest = a.size() == b.size() ? 0 : INFINITY;
-    for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) largest = std::max(largest, std::fabs(a[i] - b[i]));
+    if (a.size() != b.size()) return INFINITY;
+    double largest = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        const double difference = std::fabs(a[i] - b[i]);
+        if (std::isnan(difference)) return INFINITY;
+        largest = std::max(largest, difference);
+    }
     return largest;
 }
 

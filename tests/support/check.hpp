@@ -23,18 +23,20 @@ template <class T> struct doctest::StringMaker<std::vector<T>> {
     }
 };
 
+/// The message of the tl::Error that `function` throws. It is empty if none is thrown, so it mentions no words.
 template <class Function> std::string error_of(Function function) {
     try {
         function();
     } catch (const tl::Error& error) {
         return error.what();
     }
-    return "no tl::Error was thrown";
+    return "";
 }
 
 inline void check_mentions(const std::string& message, const std::string& words, int line) {
-    INFO("line ", line, ": ", message);
+    INFO("line ", line, ": ", message.empty() ? std::string("no tl::Error was thrown") : message);
     INFO("should mention: ", words);
+    CHECK(!message.empty());
     CHECK(message.find(words) != std::string::npos);
 }
 
