@@ -25,11 +25,6 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 enable_language(CUDA)
 string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-# scripts/gpu-check tests the optimised kernels.
-if(TENSORLOADER_QUICK AND CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
-    set(CMAKE_CUDA_FLAGS_RELEASE "-O0 -Ofc=max")
-endif()
 # CMake 3.25 has no C++20 flag for nvcc. Warnings are always errors, because device code that calls a host function only
 # warns, and compiles to an empty kernel.
-target_compile_options(tensorloader_program INTERFACE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")

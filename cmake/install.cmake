@@ -1,4 +1,4 @@
-# Installs the headers, the package that find_package(tensorloader) reads and a pkg-config file. All can be moved.
+# Installs the headers, the sources of the compiled mode, the package that find_package(tensorloader) reads and a pkg-config file. All can be moved.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/tensorloader)
@@ -8,7 +8,9 @@ write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion A
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS tensorloader EXPORT tensorloader-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tensorloader-targets NAMESPACE tensorloader:: DESTINATION ${package_dir})
-install(FILES cmake/tensorloader-config.cmake cmake/tensorloader-components.cmake ${version_file} DESTINATION ${package_dir})
+install(FILES cmake/tensorloader-config.cmake cmake/tensorloader-components.cmake cmake/tensorloader-compiled.cmake
+    ${version_file} DESTINATION ${package_dir})
+install(DIRECTORY src DESTINATION ${package_dir})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloader)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloader)
 

@@ -7,34 +7,71 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The loader must be fast at plain -O2, so that is what is tested and measured.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-add_library(tensorloader_program INTERFACE)
-target_link_libraries(tensorloader_program INTERFACE tensorloader)
-target_compile_options(tensorloader_program INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${TENSORLOADER_WERROR}>:-Werror>>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${TENSORLOADER_WERROR}>:-Werror>>")
 if(TENSORLOADER_SANITIZE)
-    target_compile_options(tensorloader_program INTERFACE -fsanitize=${TENSORLOADER_SANITIZE} -fno-sanitize-recover=all)
-    target_link_options(tensorloader_program INTERFACE -fsanitize=${TENSORLOADER_SANITIZE})
+    add_compile_options(-fsanitize=${TENSORLOADER_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${TENSORLOADER_SANITIZE})
 endif()
 
-# Eigen has no run-time dispatch, so programs that time the net are built for this machine.
-add_library(tensorloader_native INTERFACE)
+find_program(TENSORLOADER_CCACHE ccache)
+if(TENSORLOADER_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # ccache's manual asks for this setting and this flag where there are precompiled headers.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENSORLOADER_CCACHE})
+    add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
+
+# Eigen has no run-time dispatch, so the net's math is built for this machine. g++ 12 warns falsely inside its own AVX-512
+# intrinsics when Eigen uses them.
 if(TENSORLOADER_NATIVE)
-    # g++ 12 warns falsely inside its own AVX-512 intrinsics when Eigen uses them.
-    target_compile_options(tensorloader_native INTERFACE -march=native "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+    set(native_flags -march=native "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endif()
 
-# tensorloader_program(name SOURCES ... [LIBRARIES ...])
-function(tensorloader_program name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-    add_executable(${name} ${arg_SOURCES})
-    target_link_libraries(${name} PRIVATE tensorloader_program ${arg_LIBRARIES})
-endfunction()
-
-# barely_run(target ...): the tests spend far longer compiling these than running them.
-function(barely_run)
-    foreach(target ${ARGN})
-        if(TENSORLOADER_QUICK)
-            target_compile_options(${target} PRIVATE -O0)
+# link_components(target [HEADER_ONLY] component ...) gives the target the library, with those components. In compiled
+# mode it links only to their own parts, so that building it builds no other.
+function(link_components target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "HEADER_ONLY" "" "")
+    tensorloader_require(${arg_UNPARSED_ARGUMENTS})
+    if(TARGET tensorloader_compiled_nn)
+        target_compile_options(tensorloader_compiled_nn PRIVATE ${native_flags})
+    endif()
+    target_link_libraries(${target} PRIVATE tensorloader)
+    foreach(component ${arg_UNPARSED_ARGUMENTS})
+        target_link_libraries(${target} PRIVATE tensorloader::${component})
+    endforeach()
+    if(arg_HEADER_ONLY)
+        return()
+    endif()
+    foreach(part core ${arg_UNPARSED_ARGUMENTS})
+        if(TARGET tensorloader_compiled_${part})
+            target_link_libraries(${target} PRIVATE tensorloader_compiled_${part})
         endif()
     endforeach()
+endfunction()
+
+# tensorloader_program(name SOURCES ... [COMPONENTS [HEADER_ONLY] ...] [LIBRARIES ...])
+function(tensorloader_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;COMPONENTS;LIBRARIES")
+    add_executable(${name} ${arg_SOURCES})
+    link_components(${name} ${arg_COMPONENTS})
+    target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+# unoptimised(target ...) is for programs that would spend far longer in the optimiser than they run. The compiled
+# library does their heavy work, and stays optimised.
+function(unoptimised)
+    foreach(target ${ARGN})
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+    endforeach()
+endfunction()
+
+# precompiled_header(name HEADERS ... [LIBRARIES ...]) makes a target whose headers unoptimised programs in compiled mode
+# can share, through target_precompile_headers(program REUSE_FROM name).
+function(precompiled_header name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES")
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "// CMake precompiles a header only for a target that has a source.\n")
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    target_link_libraries(${name} PRIVATE tensorloader ${arg_LIBRARIES})
+    target_compile_definitions(${name} PRIVATE TENSORLOADER_COMPILED)
+    target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
+    unoptimised(${name})
 endfunction()

@@ -90,6 +90,7 @@ function(_tensorloader_find_component component problem)
     endforeach()
     add_library(tensorloader::${component} INTERFACE IMPORTED)
     target_link_libraries(tensorloader::${component} INTERFACE tensorloader::tensorloader ${targets})
+    _tensorloader_compile_component(${component})
 endfunction()
 
 # tensorloader_require(csv images) makes tensorloader::csv and tensorloader::images in the caller's folder, or stops.

@@ -2,6 +2,8 @@ include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-components.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-compiled.cmake)
+_tensorloader_start_compiled(${CMAKE_CURRENT_LIST_DIR}/src)
 
 foreach(_tensorloader_component ${tensorloader_FIND_COMPONENTS})
     _tensorloader_find_component(${_tensorloader_component} _tensorloader_problem)

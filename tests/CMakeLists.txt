@@ -1,38 +1,44 @@
+# A test's labels are the targets that it needs, so that scripts/test -R builds only those.
 find_package(doctest REQUIRED)
-tensorloader_require(idx npz csv images datarepo nn onnx train dlpack)
-set(formats tensorloader::idx tensorloader::npz tensorloader::csv tensorloader::images tensorloader::datarepo)
+find_package(ZLIB REQUIRED) # The tests make gzipped files with it.
+set(formats idx npz csv images datarepo)
 
 if(TENSORLOADER_SANITIZE MATCHES fuzzer)
-    tensorloader_program(fuzz_parsers SOURCES fuzz/fuzz.cpp LIBRARIES ${formats} tensorloader::onnx)
+    tensorloader_program(fuzz_parsers SOURCES fuzz/fuzz.cpp COMPONENTS ${formats} onnx)
     return()
 endif()
 
+add_library(test_settings INTERFACE)
+target_link_libraries(test_settings INTERFACE doctest::doctest)
+target_include_directories(test_settings INTERFACE .)
+target_compile_definitions(test_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+    DATA_DIR="${TENSORLOADER_DATA_DIR}" RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/released/files")
+
 add_library(test_main STATIC support/main.cpp)
-target_link_libraries(test_main PUBLIC tensorloader_program doctest::doctest)
-target_include_directories(test_main PUBLIC .)
-target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(test_main PUBLIC test_settings)
+target_compile_features(test_main PRIVATE cxx_std_20)
+unoptimised(test_main)
+
+# No reader is among these, so a change to one rebuilds only its own tests.
+precompiled_header(test_headers LIBRARIES test_settings HEADERS <doctest/doctest.h> <tensorloader/tensorloader.hpp>
+    <algorithm> <filesystem> <fstream> <functional> <future> <map> <numeric> <random> <set> <sstream> <thread>)
+
+# test_program(name SOURCES ... [COMPONENTS ...] [NO_PRECOMPILED_HEADER]). Its sources are compiled as one, because most of
+# the time goes to the templates that they share.
+function(test_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "NO_PRECOMPILED_HEADER" "" "")
+    tensorloader_program(${name} ${arg_UNPARSED_ARGUMENTS} LIBRARIES test_main ZLIB::ZLIB)
+    unoptimised(${name})
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE")
+    if(NOT arg_NO_PRECOMPILED_HEADER)
+        target_precompile_headers(${name} REUSE_FROM test_headers)
+    endif()
+endfunction()
 
 # A test that hangs, or whose filter matches nothing, fails.
 function(run_suite name program)
     add_test(NAME ${name} COMMAND ${program} ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
-endfunction()
-
-# test_program(name SOURCES ... [LIBRARIES ...]). Its sources are compiled as one, because most of the time goes to the
-# headers that they share.
-function(test_program name)
-    tensorloader_program(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE test_main)
-    target_compile_definitions(${name} PRIVATE DATA_DIR="${TENSORLOADER_DATA_DIR}"
-        RELEASED_FILES="${PROJECT_SOURCE_DIR}/tests/released/files")
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE")
-endfunction()
-
-# Runs the tests of each of these folders as a suite of its own.
-function(run_folders program)
-    foreach(folder ${ARGN})
-        run_suite(${folder} ${program} --source-file=*/tests/${folder}/*_test.cpp "--test-suite-exclude=public files")
-    endforeach()
+    set_tests_properties(${name} PROPERTIES LABELS ${program} TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()
 
 # The reason is part of the name, because CTest shows nothing else of a skipped test.
@@ -42,41 +48,58 @@ function(skip name reason)
     set_tests_properties(${title} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-set(loader_sources contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp contract/epoch_test.cpp
-    contract/golden_test.cpp contract/push_test.cpp core/system_test.cpp core/types_test.cpp sampler/sampler_test.cpp
-    dataset/misuse_test.cpp transform/fold_test.cpp loader/channel_statistics_test.cpp loader/pack_test.cpp
-    loader/paging_test.cpp loader/push_threads_test.cpp loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp
-    io/csv_test.cpp io/datarepo_test.cpp io/idx_test.cpp io/images_test.cpp io/numpy_test.cpp io/pnm_test.cpp
-    io/public_files_test.cpp io/records_test.cpp stress/stress_test.cpp)
-set(net_sources ext/dlpack_test.cpp ext/eigen_test.cpp nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp
-    nn/operators_test.cpp onnx/onnx_test.cpp released/stored_files_test.cpp tmva/loader_test.cpp tmva/source_test.cpp train/trainer_test.cpp)
-# ThreadSanitizer gets only the tests that are about threads or lean on them.
-if(TENSORLOADER_SANITIZE STREQUAL thread)
-    list(FILTER loader_sources INCLUDE REGEX "(batch|dataset|epoch|push|pack|paging|threads|csv|images|stress)_test")
-    list(FILTER net_sources INCLUDE REGEX "(model|loader|trainer)_test")
-endif()
-
-test_program(loader_test LIBRARIES ${formats} SOURCES ${loader_sources})
-run_suite(contract.reference loader_test --test-case=*<Reference>)
-run_suite(contract.cpu loader_test --test-case=*<Cpu>)
-run_suite(contract.cpu_portable loader_test --test-case=*<Portable>)
-run_folders(loader_test loader io stress)
-
-test_program(net_test LIBRARIES tensorloader::train tensorloader::dlpack tensorloader_native SOURCES ${net_sources})
-if(TENSORLOADER_SANITIZE MATCHES address)
-    target_compile_options(net_test PRIVATE -O0) # Its time goes to compiling, not to running.
-endif()
-run_folders(net_test nn tmva train)
-
-if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
-    run_folders(loader_test core sampler dataset transform)
-    run_folders(net_test ext onnx released)
+function(run_public_files name program)
     if(TENSORLOADER_DATA_DIR)
-        run_suite(io.public_files loader_test "--test-suite=public files")
-        run_suite(onnx.public_files net_test "--test-suite=public files")
+        run_suite(${name} ${program} "--test-suite=public files")
     else()
-        skip(public_files "needs TENSORLOADER_DATA_DIR")
+        skip(${name} "needs TENSORLOADER_DATA_DIR")
     endif()
+endfunction()
+
+# suite(name SOURCES ... [COMPONENTS ...] [PUBLIC_FILES]) is one program and the test that runs it. With PUBLIC_FILES, a
+# second test runs its cases that read those.
+function(suite name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "PUBLIC_FILES" "" "")
+    string(REPLACE "." "_" program ${name}_test)
+    test_program(${program} ${arg_UNPARSED_ARGUMENTS})
+    run_suite(${name} ${program} "--test-suite-exclude=public files")
+    if(arg_PUBLIC_FILES)
+        run_public_files(${name}.public_files ${program})
+    endif()
+endfunction()
+
+test_program(contract_test SOURCES contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp
+    contract/epoch_test.cpp contract/golden_test.cpp contract/push_test.cpp)
+run_suite(contract.reference contract_test --test-case=*<Reference>)
+run_suite(contract.cpu contract_test --test-case=*<Cpu>)
+run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
+run_suite(contract.others contract_test --test-case-exclude=*<Reference>,*<Cpu>,*<Portable>)
+
+suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loader/paging_test.cpp
+    loader/push_threads_test.cpp loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp)
+suite(stress SOURCES stress/stress_test.cpp)
+suite(io.csv SOURCES io/csv_test.cpp COMPONENTS csv)
+suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
+suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp)
+suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)
+suite(train SOURCES train/trainer_test.cpp COMPONENTS train)
+
+# ThreadSanitizer gets only the tests above, which are about threads or lean on them.
+if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
+    suite(core SOURCES core/system_test.cpp core/types_test.cpp)
+    suite(sampler SOURCES sampler/sampler_test.cpp)
+    suite(dataset SOURCES dataset/misuse_test.cpp)
+    suite(transform SOURCES transform/fold_test.cpp)
+    suite(io.datarepo SOURCES io/datarepo_test.cpp COMPONENTS datarepo PUBLIC_FILES)
+    suite(io.idx SOURCES io/idx_test.cpp COMPONENTS idx)
+    suite(io.numpy SOURCES io/numpy_test.cpp COMPONENTS npz)
+    suite(io.pnm SOURCES io/pnm_test.cpp PUBLIC_FILES)
+    suite(io.records SOURCES io/records_test.cpp)
+    test_program(public_files_test SOURCES io/public_files_test.cpp COMPONENTS idx npz csv images)
+    run_public_files(io.public_files public_files_test)
+    suite(onnx SOURCES onnx/onnx_test.cpp COMPONENTS nn onnx PUBLIC_FILES)
+    suite(released SOURCES released/stored_files_test.cpp COMPONENTS nn onnx)
+    suite(ext SOURCES ext/dlpack_test.cpp ext/eigen_test.cpp COMPONENTS dlpack eigen)
 endif()
 
 if(cuda_found)
@@ -90,9 +113,7 @@ if(TENSORLOADER_SANITIZE)
     return()
 endif()
 
-test_program(memory_test SOURCES loader/memory_test.cpp LIBRARIES tensorloader::nn)
-barely_run(memory_test)
-run_suite(memory memory_test)
+suite(memory SOURCES loader/memory_test.cpp COMPONENTS nn)
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/layers.cmake)
 foreach(way archive fetch)

@@ -11,9 +11,9 @@
 struct Streaming {};
 
 template <> struct tl::detail::ArchTraits<Streaming> : ArchTraits<Cuda> {
-    static Owned<Backend> make_backend(const Streaming& /*arch*/, const SharedSource& source) {
+    static std::unique_ptr<Backend> make_backend(const Streaming& /*arch*/, const SharedPipeline& pipeline) {
         static cudaStream_t stream = cuda::make_stream().release(); // Kept to the end of the program.
-        return ArchTraits<Cuda>::make_backend({.stream = stream, .residency = Residency::host}, source);
+        return ArchTraits<Cuda>::make_backend({.stream = stream, .residency = Residency::host}, pipeline);
     }
 };
 

@@ -53,9 +53,9 @@ TEST_CASE("a field that another library holds is on the batch's device, and outl
 TEST_CASE("a TCuda caller that never waits sees every batch whole") {
     for (const std::size_t streams : {1, 3}) {
         constexpr std::size_t rows = Consumer::rows, count = rows * Consumer::steps;
-        const Matrices source(count, 1, 1, 1, true);
-        tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCuda<double>> loader(source.data, count, rows, 1, rows, 1, 1,
-                                                                               streams);
+        const Matrices pipeline(count, 1, 1, 1, true);
+        tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCuda<double>> loader(pipeline.data, count, rows, 1, rows, 1,
+                                                                               1, streams);
         const gpu::DeviceMemory kept = gpu::allocate_device(count * sizeof(double));
         auto* to = reinterpret_cast<double*>(kept.get());
         for (auto batch : loader) {
@@ -66,7 +66,7 @@ TEST_CASE("a TCuda caller that never waits sees every batch whole") {
         std::vector<double> seen(count);
         gpu::copy(seen.data(), kept.get(), count * sizeof(double), cudaMemcpyDeviceToHost, nullptr);
         gpu::check(cudaStreamSynchronize(nullptr), {"reading the test's results"});
-        CHECK(std::equal(seen.begin(), seen.end(), source.inputs[0].GetMatrixArray()));
+        CHECK(std::equal(seen.begin(), seen.end(), pipeline.inputs[0].GetMatrixArray()));
     }
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("each version, byte order and type of .npy file gives its values") {
         const tl::AnyDataset data = open(npy("'<i2'", "2, 2", "\1\0\2\0\3\0\xff\xff"s, false, version));
         CHECK(data.schema() == tl::Schema{{"x", DType::i16, {2}}});
         CHECK(as_doubles(data) == Doubles{1, 2, 3, -1});
-        CHECK(is_resident(data));
+        CHECK(is_in_memory(data));
     }
     CHECK(as_doubles(open(npy("'>u4'", "2,", "\0\0\1\2\0\0\0\3"s))) == Doubles{258, 3});
     CHECK(as_doubles(open(npy("'<f2'", "2,", "\0\x3c\0\xc1"s))) == Doubles{1, -2.5});

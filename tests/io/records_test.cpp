@@ -20,7 +20,7 @@ TEST_CASE("records are packed fields after each file's header, in either byte or
     const auto a = folder.write("a", "hdr\7\0\1\0\2\6\0\3\0\4"s), b = folder.write("b", "hdr"),
                c = folder.write("c", "hdr\5\1\0\0\0"s);
     const tl::AnyDataset little = tl::open_records({a, b, c}, schema, {.skip = 3});
-    CHECK(is_resident(little));
+    CHECK(is_in_memory(little));
     CHECK(as_doubles(little, "y") == Doubles{7, 6, 5});
     CHECK(as_doubles(little) == Doubles{256, 512, 768, 1024, 1, 0});
     CHECK(as_doubles(tl::open_records({a, c}, schema, {.skip = 3, .byte_order = std::endian::big})) ==

@@ -30,9 +30,12 @@ foreach(page ${pages})
 endforeach()
 file(CONFIGURE OUTPUT docs.cpp CONTENT "${code}" @ONLY)
 add_library(docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs.cpp)
-target_link_libraries(docs PRIVATE ${formats} tensorloader::train tensorloader::dlpack tensorloader::mpi)
+target_link_libraries(docs PRIVATE tensorloader::idx tensorloader::npz tensorloader::csv tensorloader::images
+    tensorloader::datarepo tensorloader::train tensorloader::dlpack tensorloader::mpi)
 target_include_directories(docs PRIVATE .)
-target_compile_options(docs PRIVATE -O0)
+# The blocks name results that they do not go on to use.
+target_compile_options(docs PRIVATE -O0 -w)
+target_compile_definitions(docs PRIVATE TENSORLOADER_COMPILED)
 
 # The block that needs libtorch is marked c++.
 if(TARGET tensorloader::torch)
@@ -45,12 +48,12 @@ namespace tl = tensorloader;
 void block(tl::DataLoader<tl::AnyDataset>& loader, torch::nn::Sequential net, torch::optim::SGD& optimizer) {\n${CMAKE_MATCH_1}}\n")
     add_library(torch_docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/torch_docs.cpp)
     target_link_libraries(torch_docs PRIVATE tensorloader::torch)
-    target_compile_options(torch_docs PRIVATE -O0)
+    target_compile_options(torch_docs PRIVATE -O0 -w)
 endif()
 
 if(cuda_found)
     file(CONFIGURE OUTPUT cuda_docs.cu CONTENT "${cuda_code}" @ONLY)
     add_library(cuda_docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/cuda_docs.cu)
-    target_link_libraries(cuda_docs PRIVATE tensorloader_program)
+    target_link_libraries(cuda_docs PRIVATE tensorloader)
     target_include_directories(cuda_docs PRIVATE .)
 endif()

@@ -1,7 +1,8 @@
 # Runs the examples as a user would, and checks their exit status and what they print.
 function(example name status expected program)
     add_test(NAME example.${name} COMMAND sh -c "\"$@\"; echo \"status $?\"" sh $<TARGET_FILE:${program}> ${ARGN})
-    set_tests_properties(example.${name} PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION "${expected}[^\n]*\nstatus ${status}\n$")
+    set_tests_properties(example.${name} PROPERTIES LABELS ${program} TIMEOUT 300
+        PASS_REGULAR_EXPRESSION "${expected}[^\n]*\nstatus ${status}\n$")
 endfunction()
 
 example(custom_dataset 0 ".232, 64. from pitch 231" custom_dataset)
@@ -12,7 +13,7 @@ example(mnist_bad_folder 1 "there is no train-images" mnist --data ${PROJECT_SOU
 if(TARGET cuda_quickstart)
     add_test(NAME example.cuda_quickstart_without_a_gpu
         COMMAND sh -c "CUDA_VISIBLE_DEVICES= \"$0\"; echo \"status $?\"" $<TARGET_FILE:cuda_quickstart>)
-    set_tests_properties(example.cuda_quickstart_without_a_gpu PROPERTIES
+    set_tests_properties(example.cuda_quickstart_without_a_gpu PROPERTIES LABELS cuda_quickstart
         PASS_REGULAR_EXPRESSION "looking for a GPU: cudaError[^\n]*tl::Cpu.\nstatus 1\n$")
 endif()
 
@@ -26,6 +27,7 @@ find_path(TENSORLOADER_ONNX_TEST_DIR node/test_add/model.onnx PATHS /usr/share/l
 if(TENSORLOADER_ONNX_TEST_DIR)
     add_test(NAME onnx.node_cases COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:onnx_check>
         -DDATA=${TENSORLOADER_ONNX_TEST_DIR} -P ${PROJECT_SOURCE_DIR}/tests/onnx/node_cases.cmake)
+    set_tests_properties(onnx.node_cases PROPERTIES LABELS onnx_check)
 else()
     skip(onnx.node_cases "needs libonnx-testdata")
 endif()
@@ -51,12 +53,13 @@ endif()
 example(mnist_diverges 1 "the loss is not finite in epoch 1" mnist --data ${mnist} --learning-rate 1e30)
 add_test(NAME example.mnist_resumes COMMAND ${PROJECT_SOURCE_DIR}/tests/project/resume.sh $<TARGET_FILE:mnist> --data ${mnist}
     --epochs 2 --augment)
-set_tests_properties(example.mnist_resumes PROPERTIES TIMEOUT 300)
+set_tests_properties(example.mnist_resumes PROPERTIES LABELS mnist TIMEOUT 300)
 
 if(TARGET mnist_mpi)
     foreach(case follows resumes refuses)
         add_test(NAME example.mnist_mpi_${case} COMMAND ${PROJECT_SOURCE_DIR}/tests/ext/mnist_mpi.sh ${case} $<TARGET_FILE_DIR:mnist> ${mnist})
-        set_tests_properties(example.mnist_mpi_${case} PROPERTIES TIMEOUT 300 ENVIRONMENT "${mpi_environment}" PROCESSORS 2)
+        set_tests_properties(example.mnist_mpi_${case} PROPERTIES LABELS "mnist;mnist_mpi" TIMEOUT 300
+            ENVIRONMENT "${mpi_environment}" PROCESSORS 2)
     endforeach()
 endif()
 if(TARGET libtorch_mnist)
@@ -94,6 +97,7 @@ example(onnx_mnist_unsure 1 "digit 9 with probability 0.7665\nexpected" ${zoo} -
 set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with onnx, onnxruntime, onnxscript and torch")
 if(TENSORLOADER_PYTHON)
     add_test(NAME onnx.interop COMMAND ${TENSORLOADER_PYTHON} ${PROJECT_SOURCE_DIR}/tests/onnx/interop.py $<TARGET_FILE_DIR:mnist> ${mnist})
+    set_tests_properties(onnx.interop PROPERTIES LABELS "mnist;onnx_check;onnx_mnist")
 else()
     skip(onnx.interop "needs ONNX Runtime from scripts/test --all")
 endif()

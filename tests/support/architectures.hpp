@@ -7,8 +7,8 @@
 struct Portable {};
 
 template <> struct tl::detail::ArchTraits<Portable> : ArchTraits<Cpu> {
-    static Owned<Backend> make_backend(const Portable& /*arch*/, const SharedSource& source) {
-        return new CpuBackend(source, Isa::portable);
+    static std::unique_ptr<Backend> make_backend(const Portable& /*arch*/, const SharedPipeline& pipeline) {
+        return std::make_unique<CpuBackend>(pipeline, Isa::portable);
     }
 };
 

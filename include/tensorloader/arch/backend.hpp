@@ -1,10 +1,9 @@
 // What an architecture supplies to the ring: buffers, a way to fill them, and the ordering of work on them.
 #pragma once
 
+#include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
-#include <tensorloader/arch/source.hpp>
 #include <tensorloader/core/host_memory.hpp>
-#include <tensorloader/core/owned.hpp>
 
 #include <concepts>
 #include <memory>
@@ -16,7 +15,7 @@ namespace detail {
 class Carver {
 public:
     /// Returns the part's offset.
-    TENSORLOADER_SETUP Index add(Index rows, Index row_bytes) {
+    Index add(Index rows, Index row_bytes) {
         if (row_bytes != 0 && rows > (max_bytes - bytes_) / row_bytes)
             fail({"a batch of ", rows, " rows is over the limit of 64 GiB. Use a smaller batch_size."});
         const Index offset = bytes_;
@@ -40,7 +39,7 @@ public:
     /// The caller is done with the outputs: orders the next fill after its work.
     virtual void take_back() noexcept {}
     /// A copy of the first `rows` rows of each output, and of as many indices, that has been handed over.
-    virtual Owned<Buffers> clone(const Schema& schema, Index rows) const = 0;
+    virtual std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const = 0;
 
     Index capacity = 0;              ///< In rows.
     Index* indices = nullptr;        ///< In host memory.
@@ -55,9 +54,9 @@ class Backend {
 public:
     virtual ~Backend() = default;
 
-    virtual Owned<Buffers> allocate(Index rows) const = 0;
+    virtual std::unique_ptr<Buffers> allocate(Index rows) const = 0;
     /// Makes the job's batch, or queues its making. Threads call this at once, each with buffers of its own.
-    virtual void fill(Buffers& buffers, const Job& job) const = 0;
+    virtual void fill(Buffers& buffers, const BatchJob& job) const = 0;
 
     /// Called once on each of the loader's own threads, before it fills anything.
     virtual void start_worker() const noexcept {}
@@ -67,15 +66,15 @@ public:
     Residency residency = Residency::host;
 };
 
-/// Specialised for each architecture, with `View<T>` and `make_backend(arch, source)`.
+/// Specialised for each architecture, with `View<T>` and `make_backend(arch, pipeline)`.
 template <class Arch> struct ArchTraits {};
 
 } // namespace detail
 
 template <class Arch>
-concept Architecture = requires(const Arch& arch, const detail::SharedSource& source) {
+concept Architecture = requires(const Arch& arch, const detail::SharedPipeline& pipeline) {
 
-    { detail::ArchTraits<Arch>::make_backend(arch, source) } -> std::same_as<detail::Owned<detail::Backend>>;
+    { detail::ArchTraits<Arch>::make_backend(arch, pipeline) } -> std::same_as<std::unique_ptr<detail::Backend>>;
 };
 
 } // namespace tensorloader

@@ -18,7 +18,7 @@ struct Workspace {
 class HostLayout {
 public:
     /// `staged[i]` is the bytes of a row of field i's staging area, or `unstaged`.
-    TENSORLOADER_SETUP HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows)
+    HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows)
         : rows_(rows), outputs_(schema.size()), staged_(staged), staging_(staged.size()) {
         for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
         output_bytes_ = carver_.bytes();
@@ -35,7 +35,7 @@ public:
     Index output_bytes() const { return output_bytes_; }
     Index output_offset(std::size_t field) const { return outputs_[field]; }
 
-    TENSORLOADER_SETUP void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
+    void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
         buffers.capacity = rows_;
         buffers.indices = reinterpret_cast<Index*>(memory + indices_);
         buffers.outputs = std::vector<std::byte*>(outputs_.size());
@@ -55,12 +55,12 @@ private:
 
 class HostBuffers final : public Buffers {
 public:
-    TENSORLOADER_SETUP explicit HostBuffers(const HostLayout& layout) : memory_(layout.bytes()) {
+    explicit HostBuffers(const HostLayout& layout) : memory_(layout.bytes()) {
         layout.place(memory_.data(), *this, workspace);
     }
 
-    Owned<Buffers> clone(const Schema& schema, Index rows) const override {
-        Owned<Buffers> copy = new HostBuffers(HostLayout(schema, {}, rows));
+    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
+        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
         std::memcpy(copy->indices, indices, rows * sizeof(Index));
         for (std::size_t i = 0; i < schema.size(); ++i)
             std::memcpy(copy->outputs[i], outputs[i], rows * bytes_of(schema[i]));
@@ -73,7 +73,7 @@ private:
     HostMemory memory_;
 };
 
-TENSORLOADER_SETUP inline Schema output_schema(const std::vector<Plan>& plans) {
+inline Schema output_schema(const std::vector<Plan>& plans) {
     Schema schema(plans.size());
     for (std::size_t i = 0; i < plans.size(); ++i) schema[i] = plans[i].output;
     return schema;

@@ -15,5 +15,10 @@
 /// For a loop body that takes on the instruction set of the function that calls it.
 #define TENSORLOADER_INLINE inline __attribute__((always_inline))
 
-/// For code that runs once a loader. It is compiled for size, which shortens users' builds.
-#define TENSORLOADER_SETUP __attribute__((cold, noinline))
+/// Marks each definition in an .ipp file. Such a file defines the entry points that the header of the same name
+/// declares. By default that header includes it. In compiled mode only a unit of src/ does, and programs link to that.
+#ifdef TENSORLOADER_COMPILED
+#define TENSORLOADER_ENTRY
+#else
+#define TENSORLOADER_ENTRY inline
+#endif

@@ -54,16 +54,16 @@ private:
     std::ptrdiff_t size_or_kind_;
 };
 
-TENSORLOADER_SETUP inline std::string join(std::initializer_list<Piece> pieces) {
+inline std::string join(std::initializer_list<Piece> pieces) {
     std::string text;
     for (const Piece& piece : pieces) piece.append_to(text);
     return text;
 }
 
-[[noreturn]] TENSORLOADER_SETUP inline void fail(std::initializer_list<Piece> pieces) { throw Error(join(pieces)); }
+[[noreturn]] inline void fail(std::initializer_list<Piece> pieces) { throw Error(join(pieces)); }
 
 /// The message of the exception being handled.
-TENSORLOADER_SETUP inline std::string current_message() {
+inline std::string current_message() {
     try {
         throw;
     } catch (const std::exception& error) {
@@ -74,7 +74,7 @@ TENSORLOADER_SETUP inline std::string current_message() {
 }
 
 /// Throws an Error that ends with the message of the exception being handled, and has that exception nested in it.
-[[noreturn]] TENSORLOADER_SETUP inline void fail_nested(std::initializer_list<Piece> pieces) {
+[[noreturn]] inline void fail_nested(std::initializer_list<Piece> pieces) {
     std::throw_with_nested(Error(join({join(pieces), ": ", current_message()})));
 }
 

@@ -38,7 +38,7 @@ public:
     const std::vector<Index>& values() const { return *values_; }
 
     /// `owner` names the function that was given the list.
-    TENSORLOADER_SETUP void check_below(Index limit, const char* owner) const {
+    void check_below(Index limit, const char* owner) const {
         for (const Index& index : *values_)
             if (index < 0 || index >= limit)
                 fail({owner, ": entry ", &index - data(), " is the index ", index, ", but the dataset has ", limit,

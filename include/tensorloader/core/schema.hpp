@@ -39,12 +39,12 @@ inline std::string_view layout_of(const Field& field) {
 inline std::size_t channel_axis(const Field& field) { return field.shape.rank() == 1 ? 0 : layout_of(field).find('C'); }
 
 /// `"image" u8 [28, 28]`
-TENSORLOADER_SETUP inline std::string describe(const Field& field) {
+inline std::string describe(const Field& field) {
     return join({"\"", field.name, "\" ", to_string(field.dtype), " ", to_string(field.shape),
                  field.layout.empty() ? "" : " ", field.layout});
 }
 
-TENSORLOADER_SETUP inline std::string list_names(std::span<const Field> fields) {
+inline std::string list_names(std::span<const Field> fields) {
     std::string names;
     for (const Field& field : fields) names += join({names.empty() ? "\"" : ", \"", field.name, "\""});
     return names;
@@ -57,7 +57,7 @@ inline Index find_field(std::span<const Field> fields, std::string_view name) {
     return -1;
 }
 
-TENSORLOADER_SETUP inline void check_field(const Field& field) {
+inline void check_field(const Field& field) {
     if (field.name.empty()) fail({"a field has no name. Give it one, such as \"x\"."});
     if (field.shape.rank() == Shape::max_rank)
         fail({"the field ", describe(field), " has 8 axes, and a batch adds one. A sample may have at most 7."});
@@ -72,7 +72,7 @@ TENSORLOADER_SETUP inline void check_field(const Field& field) {
               "\"HWC\" has for rank 3."});
 }
 
-TENSORLOADER_SETUP inline void check_schema(const Schema& schema) {
+inline void check_schema(const Schema& schema) {
     if (schema.empty()) fail({"the schema has no fields. A dataset needs at least one."});
     for (const Field& field : schema) {
         check_field(field);

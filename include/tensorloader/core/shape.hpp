@@ -64,7 +64,7 @@ private:
 };
 
 /// "[28, 28]", or "[]" for a scalar.
-TENSORLOADER_SETUP inline std::string to_string(const Shape& shape) {
+inline std::string to_string(const Shape& shape) {
     std::string text;
     for (const Index extent : shape) text += detail::join({text.empty() ? "" : ", ", extent});
     return detail::join({"[", text, "]"});

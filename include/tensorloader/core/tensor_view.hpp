@@ -41,12 +41,12 @@ private:
         return offset * extent + subscript;
     }
 
-    [[noreturn]] TENSORLOADER_SETUP void fail_rank(std::size_t given) const {
+    [[noreturn]] void fail_rank(std::size_t given) const {
         detail::fail(
             {"a view of shape ", to_string(shape_), " takes ", shape_.rank(), " subscripts, not ", given, "."});
     }
 
-    [[noreturn]] TENSORLOADER_SETUP void fail_subscript(int axis, Index subscript) const {
+    [[noreturn]] void fail_subscript(int axis, Index subscript) const {
         detail::fail(
             {"subscript ", subscript, " is outside axis ", axis, " of a view of shape ", to_string(shape_), "."});
     }

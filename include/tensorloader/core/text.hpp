@@ -8,7 +8,7 @@
 
 namespace tensorloader::detail {
 
-TENSORLOADER_SETUP inline std::string lower_case(std::string_view text) {
+inline std::string lower_case(std::string_view text) {
     std::string lower(text);
     for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     return lower;

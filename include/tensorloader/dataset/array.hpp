@@ -12,8 +12,7 @@ namespace detail {
 class ArrayDataset final : public DatasetBody {
 public:
     /// `owner` keeps `data` alive, and is null if the data is borrowed.
-    TENSORLOADER_SETUP ArrayDataset(const void* data, Index count, const Field& field,
-                                    std::shared_ptr<const void> owner)
+    ArrayDataset(const void* data, Index count, const Field& field, std::shared_ptr<const void> owner)
         : DatasetBody(count, Schema(1, field)), data_(static_cast<const std::byte*>(data)),
           row_bytes_(bytes_of(schema[0])), owner_(std::move(owner)) {}
 
@@ -23,7 +22,7 @@ public:
             std::memcpy(rows.at(0, k), data_ + indices[k] * row_bytes_, row_bytes_);
     }
 
-    Resident resident(std::size_t /*field*/) const override { return {{{data_, row_bytes_, 0, size}}}; }
+    FieldInMemory in_memory(std::size_t /*field*/) const override { return {{{data_, row_bytes_, 0, size}}}; }
 
 private:
     const std::byte* data_;

@@ -31,20 +31,20 @@ public:
         }
     }
 
-    Resident resident(std::size_t field) const override {
-        std::vector<Resident> pieces;
+    FieldInMemory in_memory(std::size_t field) const override {
+        std::vector<FieldInMemory> pieces;
         bool mapped = false;
         for (const Body& part : parts_) {
-            pieces.push_back(part->resident(field));
+            pieces.push_back(part->in_memory(field));
             if (!pieces.back()) return {};
             mapped = mapped || pieces.back().map;
         }
-        Resident whole;
+        FieldInMemory whole;
         std::vector<Index> map;
         if (mapped) map.reserve(size);
-        for (const Resident& piece : pieces) {
+        for (const FieldInMemory& piece : pieces) {
             const Index offset = whole ? whole.stored_rows() : 0;
-            for (const Resident::Array& array : piece.arrays)
+            for (const FieldInMemory::Array& array : piece.arrays)
                 whole.arrays.push_back({array.data, array.stride, offset + array.first, array.size});
             for (Index i = 0; mapped && i < piece.size(); ++i) map.push_back(offset + piece.row_of(i));
         }
@@ -62,7 +62,7 @@ private:
     ConcatDataset(const std::vector<Body>& parts, std::vector<Index> starts)
         : DatasetBody(starts.back(), parts[0]->schema), parts_(parts), starts_(std::move(starts)) {}
 
-    TENSORLOADER_SETUP static std::vector<Index> starts_of(const std::vector<Body>& parts) {
+    static std::vector<Index> starts_of(const std::vector<Body>& parts) {
         if (parts.empty()) fail({"concat: the list of datasets is empty. Give at least one."});
         std::vector<Index> starts{0};
         const Schema& wanted = parts[0]->schema;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/paged.hpp>
-#include <tensorloader/dataset/resident.hpp>
+#include <tensorloader/dataset/field_in_memory.hpp>
 #include <tensorloader/dataset/rows.hpp>
 
 #include <concepts>
@@ -24,15 +24,15 @@ namespace detail {
 /// The shared inside of an AnyDataset. The library's datasets derive from it.
 class DatasetBody : public Paged {
 public:
-    TENSORLOADER_SETUP DatasetBody(Index count, Schema fields) : size(count), schema(std::move(fields)) {
+    DatasetBody(Index count, Schema fields) : size(count), schema(std::move(fields)) {
         if (size < 0 || size > max_size) fail({"a dataset has from 0 to 2^62 samples, not ", size, "."});
         check_schema(schema);
     }
-    TENSORLOADER_SETUP virtual ~DatasetBody() = default;
+    virtual ~DatasetBody() = default;
 
     /// The indices are in range. Only resident fields may have null columns.
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
-    virtual Resident resident(std::size_t /*field*/) const { return {}; }
+    virtual FieldInMemory in_memory(std::size_t /*field*/) const { return {}; }
 
     const Index size;
     const Schema schema;
@@ -51,7 +51,7 @@ private:
 };
 
 /// Marks a class that derives from AnyDataset only to tell more about its source, so it converts with no wrapper.
-struct Described {};
+struct ExtendsAnyDataset {};
 
 } // namespace detail
 
@@ -59,8 +59,8 @@ struct Described {};
 class AnyDataset {
 public:
     template <class Data>
-    AnyDataset(Data data) requires(!std::same_as<Data, AnyDataset> && !std::is_base_of_v<detail::Described, Data> &&
-                                   Dataset<Data>)
+    AnyDataset(Data data) requires(!std::same_as<Data, AnyDataset> &&
+                                   !std::is_base_of_v<detail::ExtendsAnyDataset, Data> && Dataset<Data>)
         : body_(std::make_shared<const detail::UserDataset<Data>>(std::move(data))) {}
 
     explicit AnyDataset(detail::Body body) : body_(std::move(body)) {}

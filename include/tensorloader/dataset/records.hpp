@@ -30,7 +30,7 @@ public:
                             rows.columns[field].row_bytes);
     }
 
-    Resident resident(std::size_t field) const override {
+    FieldInMemory in_memory(std::size_t field) const override {
         return {{{data_ + offsets_[field], offsets_.back(), 0, size}}};
     }
 

@@ -108,12 +108,12 @@ public:
     }
 
 private:
-    [[noreturn]] TENSORLOADER_SETUP void fail_name(std::string_view name) const {
+    [[noreturn]] void fail_name(std::string_view name) const {
         detail::fail(
             {"row.get(\"", name, "\"): there is no such field. The schema has ", detail::list_names(fields_), "."});
     }
 
-    [[noreturn]] TENSORLOADER_SETUP void fail_get(Index field, DType asked) const {
+    [[noreturn]] void fail_get(Index field, DType asked) const {
         if (field < 0 || field >= std::ssize(fields_))
             detail::fail({"row.get(", field, "): the schema has ", fields_.size(), " fields, numbered from 0."});
         const Field& found = fields_[field];

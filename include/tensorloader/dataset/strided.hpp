@@ -59,8 +59,7 @@ struct Strided {
     }
 
     /// Packed rows are used where they lie, and `owner`, if there is one, keeps them alive. Others are copied once.
-    TENSORLOADER_SETUP AnyDataset dataset(std::string name, std::string layout,
-                                          std::shared_ptr<const void> owner) const {
+    AnyDataset dataset(std::string name, std::string layout, std::shared_ptr<const void> owner) const {
         const Schema schema(1, {std::move(name), dtype, without_first_axis(shape), std::move(layout)});
         std::vector<Index> offsets = record_offsets(schema);
         if (!has_packed_rows()) {

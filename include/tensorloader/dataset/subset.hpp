@@ -19,8 +19,8 @@ public:
         source_->read(mapped.values, rows);
     }
 
-    Resident resident(std::size_t field) const override {
-        Resident result = source_->resident(field);
+    FieldInMemory in_memory(std::size_t field) const override {
+        FieldInMemory result = source_->in_memory(field);
         if (!result.map) {
             result.map = chosen_;
             return result;

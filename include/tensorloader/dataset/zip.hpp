@@ -8,7 +8,7 @@ namespace detail {
 
 class ZipDataset final : public DatasetBody {
 public:
-    TENSORLOADER_SETUP explicit ZipDataset(std::vector<Body> parts)
+    explicit ZipDataset(std::vector<Body> parts)
         : DatasetBody(parts[0]->size, joined_schema(parts)), parts_(std::move(parts)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
@@ -20,10 +20,10 @@ public:
         }
     }
 
-    Resident resident(std::size_t field) const override {
+    FieldInMemory in_memory(std::size_t field) const override {
         auto part = parts_.begin();
         for (; field >= (*part)->schema.size(); ++part) field -= (*part)->schema.size();
-        return (*part)->resident(field);
+        return (*part)->in_memory(field);
     }
 
     void advise(Index first, Index count, Advice advice) const override {
@@ -31,7 +31,7 @@ public:
     }
 
 private:
-    TENSORLOADER_SETUP static Schema joined_schema(const std::vector<Body>& parts) {
+    static Schema joined_schema(const std::vector<Body>& parts) {
         std::size_t count = 0;
         for (const Body& part : parts) count += part->schema.size();
         Schema joined(count);

@@ -43,8 +43,8 @@ struct DlpackExport {
     DLManagedTensor tensor{};
 };
 
-TENSORLOADER_SETUP inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name, std::string layout,
-                                                   std::shared_ptr<const void> owner) try {
+inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name, std::string layout,
+                                std::shared_ptr<const void> owner) try {
     if (const DLDeviceType type = tensor.device.device_type;
         type != kDLCPU && type != kDLCUDAHost && type != kDLROCMHost)
         fail({"it is on a device of type ", static_cast<int>(type), ". Copy it to the host first."});

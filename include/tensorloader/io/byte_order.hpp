@@ -32,7 +32,7 @@ private:
     Body stored_;
 };
 
-TENSORLOADER_SETUP inline AnyDataset stored_in(std::endian order, const AnyDataset& data) {
+inline AnyDataset stored_in(std::endian order, const AnyDataset& data) {
     for (const Field& field : detail_body(data)->schema)
         if (needs_swap(order, field.dtype)) return make_dataset<SwappedDataset>(detail_body(data));
     return data;

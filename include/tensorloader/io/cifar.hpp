@@ -18,7 +18,7 @@ inline bool has_cifar10(const std::filesystem::path& folder) {
     return has_file(folder, "data_batch_1.bin") || has_file(folder, "test_batch.bin");
 }
 
-TENSORLOADER_SETUP inline std::filesystem::path find_cifar(const std::filesystem::path& folder) {
+inline std::filesystem::path find_cifar(const std::filesystem::path& folder) {
     if (has_cifar10(folder) || has_file(folder, "train.bin") || has_file(folder, "test.bin")) return folder;
     const char *ten = "cifar-10-batches-bin", *hundred = "cifar-100-binary";
     if (has_file(folder, ten) && has_file(folder, hundred))
@@ -36,8 +36,7 @@ TENSORLOADER_SETUP inline std::filesystem::path find_cifar(const std::filesystem
 
 /// The u8 fields "label" and "image" ([3, 32, 32], CHW), and for CIFAR-100 "coarse_label" before them. `folder` is the
 /// one that the archive unpacks to, or its parent.
-TENSORLOADER_SETUP inline AnyDataset open_cifar(const std::filesystem::path& folder,
-                                                CifarPart part = CifarPart::train) {
+inline AnyDataset open_cifar(const std::filesystem::path& folder, CifarPart part = CifarPart::train) {
     const std::filesystem::path found = detail::find_cifar(folder);
     const bool train = part == CifarPart::train;
     const Field label{"label", DType::u8}, image{"image", DType::u8, {3, 32, 32}, "CHW"};

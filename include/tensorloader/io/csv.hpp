@@ -9,7 +9,7 @@ namespace tensorloader {
 
 /// A dataset in memory with the field "features" (f32, one value a column), and "label" and "weight" (f32) if they were
 /// chosen.
-class CsvTable : public AnyDataset, detail::Described {
+class CsvTable : public AnyDataset, detail::ExtendsAnyDataset {
 public:
     explicit CsvTable(detail::csv::Assembler&& table)
         : AnyDataset(table.make_data()), layout_(std::make_shared<const CsvLayout>(std::move(table.layout))),
@@ -30,7 +30,7 @@ private:
 
 namespace detail::csv {
 
-TENSORLOADER_SETUP inline void check_options(const CsvOptions& options) {
+inline void check_options(const CsvOptions& options) {
     if (const char mark = options.separator.value_or(',');
         is_line_end(mark) || is_digit(mark) || std::string_view("\".+-eE").find(mark) != std::string_view::npos)
         fail({"the separator cannot be a quote, a line end or part of a number."});
@@ -44,7 +44,7 @@ TENSORLOADER_SETUP inline void check_options(const CsvOptions& options) {
 } // namespace detail::csv
 
 /// Finds the separator, the decimal mark, a title and a header by itself, and asks where the file is ambiguous.
-TENSORLOADER_SETUP inline CsvTable open_csv(const std::filesystem::path& path, const CsvOptions& options = {}) try {
+inline CsvTable open_csv(const std::filesystem::path& path, const CsvOptions& options = {}) try {
     detail::csv::check_options(options);
     const detail::csv::Text text(path.c_str());
     try {

@@ -42,7 +42,7 @@ inline Index json_count(const nlohmann::json& root, const char* key) {
     return root[key].get<Index>();
 }
 
-TENSORLOADER_SETUP inline AnyDataset read_datarepo(const std::filesystem::path& json, const DatarepoOptions& options) {
+inline AnyDataset read_datarepo(const std::filesystem::path& json, const DatarepoOptions& options) {
     const MappedFile file(json.c_str());
     if (file.bytes().size() > 1 << 26)
         fail(

@@ -17,8 +17,8 @@ enum class MnistPart { train, test };
 
 /// The fields "image" and "label" of MNIST or a set like it, found in `folder` or in torchvision's subfolders of it.
 /// Where there are several sets, `set` names one by its prefix or subfolder: "emnist-digits", "FashionMNIST".
-TENSORLOADER_SETUP inline AnyDataset open_mnist(const std::filesystem::path& folder, MnistPart part = MnistPart::train,
-                                                const std::string& set = "") {
+inline AnyDataset open_mnist(const std::filesystem::path& folder, MnistPart part = MnistPart::train,
+                             const std::string& set = "") {
     const detail::MnistFolder::Set files = detail::MnistFolder(folder, part == MnistPart::train).choose(set);
     const AnyDataset images = open_idx(files.images, "image"), labels = open_idx(files.labels, "label");
     if (images.schema()[0].shape.rank() != 2 || labels.schema()[0].shape.rank() != 0 || images.size() != labels.size())

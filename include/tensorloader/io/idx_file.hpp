@@ -10,7 +10,7 @@
 
 namespace tensorloader::detail {
 
-TENSORLOADER_SETUP inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
+inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
     GzipReader reader(path);
     char start[4 + 4 * Shape::max_rank] = {};
     Index known = reader.read(start, 4);
@@ -38,7 +38,7 @@ TENSORLOADER_SETUP inline AnyDataset inflate_idx(const char* path, Index file_by
     return make_dataset<ArrayDataset>(data->data(), header.shape[0], header.field(name), data);
 }
 
-TENSORLOADER_SETUP inline AnyDataset read_idx(const char* path, const std::string& name) {
+inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
         const std::shared_ptr<const MappedFile> file(new MappedFile(path));
         const std::string_view bytes = file->bytes();

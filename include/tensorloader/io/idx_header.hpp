@@ -15,7 +15,7 @@ struct IdxHeader {
     Field field(const std::string& name) const { return {name, dtype, without_first_axis(shape)}; }
 
     /// `found` bytes follow the header.
-    TENSORLOADER_SETUP void require_length(Index found) const {
+    void require_length(Index found) const {
         if (found < bytes)
             fail({"the header promises ", shape[0], " samples, but the data ends after ", found / (bytes / shape[0]),
                   ". Download it again."});
@@ -25,7 +25,7 @@ struct IdxHeader {
 };
 
 /// `start` has the whole header, unless the file is shorter.
-TENSORLOADER_SETUP inline IdxHeader parse_idx_header(std::string_view start) {
+inline IdxHeader parse_idx_header(std::string_view start) {
     const auto byte = [&](Index at) -> Index {
         if (at >= std::ssize(start))
             fail({"it ends inside its header, after ", start.size(), " bytes. Download it again."});

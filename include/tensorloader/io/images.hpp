@@ -7,7 +7,7 @@
 namespace tensorloader {
 
 /// A dataset with the fields "image" (u8, HWC) and "label" (i64), whose files are decoded as they are read.
-class ImageFolder : public AnyDataset, detail::Described {
+class ImageFolder : public AnyDataset, detail::ExtendsAnyDataset {
 public:
     explicit ImageFolder(const std::shared_ptr<const detail::image::Folder>& body)
         : AnyDataset(detail::Body(body)), folder_(body) {}
@@ -36,8 +36,7 @@ private:
 };
 
 /// Each subfolder is a class, with its images at any depth. A folder with no subfolders gives no "label".
-TENSORLOADER_SETUP inline ImageFolder open_images(const std::filesystem::path& folder,
-                                                  const ImageOptions& options = {}) try {
+inline ImageFolder open_images(const std::filesystem::path& folder, const ImageOptions& options = {}) try {
     detail::image::check_options(options);
     detail::image::Listing listing(std::filesystem::absolute(folder), options.classes);
     std::vector<DamagedImage> damaged;
@@ -49,8 +48,7 @@ TENSORLOADER_SETUP inline ImageFolder open_images(const std::filesystem::path& f
 
 /// A dataset of one sample: the upright image at its own size, as HWC. It is u16 if the file is, and has one channel
 /// for grey or three for colour, and one more for transparency.
-TENSORLOADER_SETUP inline AnyDataset open_image(const std::filesystem::path& path,
-                                                const std::string& field = "image") try {
+inline AnyDataset open_image(const std::filesystem::path& path, const std::string& field = "image") try {
     detail::image::Reader reader;
     const auto image = reader.open(path.c_str());
     detail::image::Scratch stored;

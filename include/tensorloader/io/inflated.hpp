@@ -16,7 +16,7 @@ inline constexpr Index max_inflated_bytes = Index{16} << 30;
 class Inflated {
 public:
     /// Reads until the data ends, or to `most` bytes. `reader.read(to, count)` gives fewer only at the end.
-    template <class Reader> TENSORLOADER_SETUP Inflated(Reader& reader, Index most) : Inflated() {
+    template <class Reader> Inflated(Reader& reader, Index most) : Inflated() {
         for (Index room = 0; size_ == room && room < most;) {
             room = std::min(most, std::max(2 * room, Index{1} << 20));
             void* grown = std::realloc(bytes_, static_cast<std::size_t>(room));

@@ -9,8 +9,8 @@ namespace tensorloader::detail {
 class MappedRecords final : public RecordDataset {
 public:
     /// The first sample is `start` bytes into the file.
-    TENSORLOADER_SETUP MappedRecords(const std::shared_ptr<const MappedFile>& file, Index start, Index count,
-                                     const Schema& fields, const std::vector<Index>& offsets)
+    MappedRecords(const std::shared_ptr<const MappedFile>& file, Index start, Index count, const Schema& fields,
+                  const std::vector<Index>& offsets)
         : RecordDataset(file->bytes().data() + start, count, fields, offsets, file), file_(*file), start_(start),
           stride_(offsets.back()) {}
 

@@ -17,8 +17,7 @@ public:
         std::filesystem::path images{}, labels{};
     };
 
-    TENSORLOADER_SETUP MnistFolder(std::filesystem::path folder, bool training)
-        : folder_(std::move(folder)), training_(training) {
+    MnistFolder(std::filesystem::path folder, bool training) : folder_(std::move(folder)), training_(training) {
         try {
             scan(folder_, "", 0);
         } catch (const std::filesystem::filesystem_error& error) {
@@ -27,7 +26,7 @@ public:
     }
 
     /// The set whose whole name is `wanted` or, failing that, the only one that fits it.
-    TENSORLOADER_SETUP Set choose(const std::string& wanted) const {
+    Set choose(const std::string& wanted) const {
         std::vector<Set> best;
         for (const Set& set : sets_) {
             if (set.name == lower_case(wanted)) {
@@ -71,7 +70,7 @@ private:
         return true;
     }
 
-    TENSORLOADER_SETUP void scan(const std::filesystem::path& folder, const std::string& inside, int depth) {
+    void scan(const std::filesystem::path& folder, const std::string& inside, int depth) {
         for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
             const std::string name = lower_case(entry.path().filename().string());
             if (name.starts_with('.')) continue;
@@ -85,7 +84,7 @@ private:
         }
     }
 
-    TENSORLOADER_SETUP void consider(const std::filesystem::path& file, std::string name, const std::string& inside) {
+    void consider(const std::filesystem::path& file, std::string name, const std::string& inside) {
         const bool zipped = cut(name, ".gz");
         std::replace_if(
             name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');

@@ -10,8 +10,8 @@
 namespace tensorloader::detail {
 
 /// `data` is the array's own memory, which `owner` keeps alive.
-TENSORLOADER_SETUP inline AnyDataset owned_npy(const NpyHeader& header, const std::string& name, std::byte* data,
-                                               std::shared_ptr<const void> owner) {
+inline AnyDataset owned_npy(const NpyHeader& header, const std::string& name, std::byte* data,
+                            std::shared_ptr<const void> owner) {
     if (needs_swap(header.order, header.dtype)) swap_bytes(data, header.bytes(), size_of(header.dtype));
     return make_dataset<ArrayDataset>(data, header.shape[0], header.field(name), std::move(owner));
 }

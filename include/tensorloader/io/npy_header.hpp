@@ -31,7 +31,7 @@ struct NpyHeader {
     }
 
     /// The whole file has `found` bytes.
-    TENSORLOADER_SETUP void require_length(Index found) const {
+    void require_length(Index found) const {
         if (found - length == bytes()) return;
         fail({"the header promises ", to_string(dtype), " ", to_string(shape), " in ", bytes(), " bytes, but ",
               found - length, " follow it. ",
@@ -47,7 +47,7 @@ inline std::string npy_code(DType type) {
 class NpyHeaderParser {
 public:
     /// `start` has the whole header, unless the file is shorter.
-    TENSORLOADER_SETUP static NpyHeader parse(std::string_view start) {
+    static NpyHeader parse(std::string_view start) {
         if (start.starts_with("PK\3\4")) fail({"it is a zip archive. Open an .npz file with open_npz."});
         if (start.starts_with("\x80")) fail({"it is a Python pickle. Save the array with numpy.save."});
         if (!npy_magic.starts_with(start.substr(0, npy_magic.size())))
@@ -173,7 +173,7 @@ private:
 };
 
 /// Of version 1.0, in C's order and this machine's byte order.
-TENSORLOADER_SETUP inline std::string format_npy_header(DType type, const Shape& shape) {
+inline std::string format_npy_header(DType type, const Shape& shape) {
     std::string extents;
     for (const Index extent : shape) extents += join({extents.empty() ? "" : ", ", extent});
     const char* order = size_of(type) == 1 ? "|" : std::endian::native == std::endian::little ? "<" : ">";

@@ -17,7 +17,7 @@ class NpzArchive {
 public:
     static constexpr Index max_arrays = 10000;
 
-    TENSORLOADER_SETUP explicit NpzArchive(const char* path) {
+    explicit NpzArchive(const char* path) {
         const MappedFile file(path);
         if (file.bytes().starts_with(npy_magic)) fail({"it is a .npy file. Open it with open_npy."});
         if (!file.bytes().starts_with("PK"))
@@ -105,7 +105,7 @@ private:
     std::unique_ptr<zip_t, Close> archive_;
 };
 
-TENSORLOADER_SETUP inline AnyDataset read_npz(const char* path, std::vector<std::string> names) {
+inline AnyDataset read_npz(const char* path, std::vector<std::string> names) {
     const NpzArchive archive(path);
     if (names.empty()) names = archive.names();
     if (names.empty()) fail({"it has no .npy files in it."});

@@ -9,7 +9,7 @@
 namespace tensorloader::detail {
 
 /// What a file that begins with `start` seems to be, and the way out, or else `otherwise`.
-TENSORLOADER_SETUP inline const char* other_format(std::string_view start, const char* otherwise = nullptr) {
+inline const char* other_format(std::string_view start, const char* otherwise = nullptr) {
     if (start.starts_with("\xef\xbb\xbf")) start.remove_prefix(3);
     if (start.starts_with("version https://git-lfs")) return "it is a Git LFS pointer. Run git lfs pull.";
     if (start.starts_with("PK\3\4")) return "it is a zip archive. Unpack it first.";

@@ -23,7 +23,7 @@ struct PathList {
 };
 
 /// Raw bytes have no magic string of their own, but other formats give themselves away.
-TENSORLOADER_SETUP inline void require_raw(std::string_view bytes) {
+inline void require_raw(std::string_view bytes) {
     if (bytes.starts_with(npy_magic)) fail({"it is a .npy file. Open it with open_npy, or skip its header."});
     // Only starts that are too long to be met by chance.
     using namespace std::string_view_literals;

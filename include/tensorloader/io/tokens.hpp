@@ -17,7 +17,7 @@ struct TokenOptions {
 namespace detail {
 
 /// Refuses the mistakes that would otherwise give plausible tokens.
-TENSORLOADER_SETUP inline void check_tokens(std::string_view bytes, const TokenOptions& options) {
+inline void check_tokens(std::string_view bytes, const TokenOptions& options) {
     if (std::ssize(bytes) % size_of(options.dtype) != 0)
         fail({"after a header of ", options.skip, " bytes it has ", bytes.size(), ", which is not a whole number of ",
               to_string(options.dtype), " tokens. It is cut short, or dtype or skip is wrong."});

@@ -7,7 +7,7 @@
 namespace tensorloader {
 namespace detail {
 
-[[noreturn]] TENSORLOADER_SETUP inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
+[[noreturn]] inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
     const std::string call = join({"batch.get<", facts(asked).cpp_name, ">(\"", name, "\"): "});
     const Index field = find_field(schema, name);
     if (field < 0) fail({call, "there is no such field. The batch has ", list_names(schema), "."});
@@ -21,7 +21,7 @@ __attribute__((noinline)) inline std::byte* find_output(const Lease& lease, std:
     const Schema& fields = lease.schema();
     const Index field = find_field(fields, name);
     if (field < 0 || fields[field].dtype != type) fail_get(fields, name, type);
-    shape = with_first_axis(lease.share().size, fields[field].shape);
+    shape = with_first_axis(lease.info().size, fields[field].shape);
     return lease.buffers().outputs[field];
 }
 
@@ -48,10 +48,10 @@ public:
     template <Element T> View<T> get(std::string_view name) const&& = delete;
 
     /// Rows, with padding.
-    Index size() const { return held().share().size; }
+    Index size() const { return held().info().size; }
     /// Rows that are not padding. They come first.
-    Index valid() const { return held().share().valid; }
-    Index epoch() const { return held().share().epoch; }
+    Index valid() const { return held().info().valid; }
+    Index epoch() const { return held().info().epoch; }
     /// One sample's fields, after the transforms.
     const Schema& schema() const { return held().schema(); }
 
@@ -62,13 +62,13 @@ public:
 
     /// A copy in memory of its own, which holds no slot.
     Batch clone() const {
-        return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().share()));
+        return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().info()));
     }
 
     /// A copy in host memory, of a batch on a device. It waits for the work on the batch's stream.
     template <std::same_as<Arch> A = Arch> Batch<Cpu> to_host() const requires(detail::ArchTraits<A>::on_device) {
         return Batch<Cpu>(detail::Lease::standalone(
-            schema(), detail::ArchTraits<A>::to_host(held().buffers(), schema(), size()), held().share()));
+            schema(), detail::ArchTraits<A>::to_host(held().buffers(), schema(), size()), held().info()));
     }
 
     /// For the library's own code.

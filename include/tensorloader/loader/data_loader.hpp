@@ -7,9 +7,9 @@
 namespace tensorloader {
 namespace detail {
 
-TENSORLOADER_SETUP inline SharedSource make_source(const Body& data, const LoaderOptions& options) {
+inline SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options) {
     check_options(options);
-    return SharedSource(new Source{data, fold(data->schema, options.transforms)});
+    return SharedPipeline(new Pipeline{data, fold(data->schema, options.transforms)});
 }
 
 } // namespace detail
@@ -22,8 +22,8 @@ public:
 
     /// Checks the options against the data, allocates the slots and starts prefetching.
     explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) {
-        const detail::SharedSource source = detail::make_source(detail::body_of(std::move(data)), options);
-        engine_ = detail::Engine::make(*source, detail::ArchTraits<Arch>::make_backend(arch, source), options);
+        const detail::SharedPipeline pipeline = detail::make_pipeline(detail::body_of(std::move(data)), options);
+        engine_ = detail::Engine::make(*pipeline, detail::ArchTraits<Arch>::make_backend(arch, pipeline), options);
     }
 
     DataLoader(DataLoader&&) noexcept = default;

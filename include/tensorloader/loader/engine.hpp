@@ -16,10 +16,10 @@ struct Pass {
 /// Every member may be called from any thread.
 class Engine {
 public:
-    TENSORLOADER_SETUP static std::shared_ptr<Engine> make(const Source& source, Owned<Backend> backend,
-                                                           const LoaderOptions& options) {
+    static std::shared_ptr<Engine> make(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
+                                        const LoaderOptions& options) {
         // A forked child has none of the workers, so it must not wait for them.
-        return {new Engine(source, std::move(backend), options), [](Engine* engine) {
+        return {new Engine(pipeline, std::move(backend), options), [](Engine* engine) {
                     if (!engine->ring_.pool().is_orphaned()) delete engine;
                 }};
     }
@@ -43,9 +43,9 @@ public:
             if (is_due && prefetcher_.cursor_epoch_size() >= 0) ring_.require_unleased_slot();
             if (!prefetcher_.help(lock, is_due)) ring_.pool().to_consumers.wait(lock);
         }
-        position_ = ring_.front().share.next;
+        position_ = ring_.front().info.next;
         Lease lease = ring_.deliver();
-        prefetcher_.set_pace(meter_.count(lease.share().valid, asked));
+        prefetcher_.set_pace(meter_.count(lease.info().valid, asked));
         lock.unlock();
         lease.buffers().hand_over();
         return lease;
@@ -54,7 +54,7 @@ public:
     Index steps_in_epoch() const {
         Lock lock = lock_to_read();
         const Index epoch = position_.epoch;
-        Index samples = ring_.has_claimed() ? ring_.front().share.epoch_size : prefetcher_.cursor_epoch_size();
+        Index samples = ring_.has_claimed() ? ring_.front().info.epoch_size : prefetcher_.cursor_epoch_size();
         lock = {};
         if (samples < 0) samples = prefetcher_.make_order(epoch)->size();
         return prefetcher_.schedule().steps(samples);
@@ -104,13 +104,13 @@ public:
     }
 
 private:
-    TENSORLOADER_SETUP Engine(const Source& source, Owned<Backend> backend, const LoaderOptions& options)
-        : identity_{source.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
+    Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend, const LoaderOptions& options)
+        : identity_{pipeline.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
           backend_(std::move(backend)), meter_{initial_stats(*backend_, options)},
-          ring_(output_schema(source.plans), backend_->reuse),
-          prefetcher_(ring_, *backend_, options, source.data, meter_.stats.workers, meter_.stats.slots) {}
+          ring_(output_schema(pipeline.plans), backend_->reuse),
+          prefetcher_(ring_, *backend_, options, pipeline.data, meter_.stats.workers, meter_.stats.slots) {}
 
-    TENSORLOADER_SETUP static LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
+    static LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
         LoaderStats stats;
         if (backend.uses_workers) stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, 16);
         stats.residency = backend.residency;
@@ -148,7 +148,7 @@ private:
     }
 
     const StateFields identity_;
-    const Owned<Backend> backend_;
+    const std::unique_ptr<Backend> backend_;
     Position position_;
     Index moves_ = 0;
     Meter meter_;

@@ -35,7 +35,7 @@ namespace detail {
 
 inline constexpr int max_workers = 1024, max_slots = 4096;
 
-TENSORLOADER_SETUP inline void check_options(const LoaderOptions& options) {
+inline void check_options(const LoaderOptions& options) {
     const Shard shard = options.shard;
     if (options.batch_size < 1) fail({"batch_size is ", options.batch_size, ". It must be at least 1."});
     if (shard.world < 1 || shard.rank < 0 || shard.rank >= shard.world)

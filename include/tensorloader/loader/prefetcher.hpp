@@ -11,8 +11,8 @@ namespace tensorloader::detail {
 /// release it while they run users' code.
 class Prefetcher {
 public:
-    TENSORLOADER_SETUP Prefetcher(Ring& ring, const Backend& backend, const LoaderOptions& options, const Body& data,
-                                  int workers, int slots)
+    Prefetcher(Ring& ring, const Backend& backend, const LoaderOptions& options, const Body& data, int workers,
+               int slots)
         : ring_(ring), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
           data_(data), dataset_size_(data->size), guides_(is_large(*data)), order_(make_order(0)), threads_(workers) {
         for (int i = 0; i < slots; ++i) ring_.pool().add(backend_.allocate(schedule_.most_rows(order_->size())));
@@ -26,7 +26,7 @@ public:
         }
     }
 
-    TENSORLOADER_SETUP ~Prefetcher() { stop(); }
+    ~Prefetcher() { stop(); }
 
     const Schedule& schedule() const { return schedule_; }
 
@@ -68,7 +68,7 @@ private:
     static constexpr std::chrono::milliseconds longest_nap{20};
 
     /// Smaller data is left where it is: releasing it would only cost faults.
-    TENSORLOADER_SETUP static bool is_large(const DatasetBody& data) {
+    static bool is_large(const DatasetBody& data) {
         Index bytes = 1;
         for (const Field& field : data.schema) bytes += bytes_of(field);
         return data.size > (Index{256} << 20) / bytes;
@@ -97,7 +97,7 @@ private:
         for (int slot = 1; slot < pool.free_count(); ++slot) pool.to_producers.notify_one();
     }
 
-    TENSORLOADER_SETUP void stop() noexcept {
+    void stop() noexcept {
         Lock lock = ring_.lock();
         stopping_ = true;
         ring_.pool().to_producers.notify_all();
@@ -120,7 +120,7 @@ private:
         cursor_ = to;
     }
 
-    TENSORLOADER_SETUP void order_epoch(Lock& lock, bool is_due) {
+    void order_epoch(Lock& lock, bool is_due) {
         const Index epoch = cursor_.epoch;
         std::shared_ptr<const AnyOrder> order;
         std::exception_ptr error;
@@ -144,10 +144,10 @@ private:
     void fill_next(Lock& lock) {
         std::shared_ptr<const AnyOrder> order = order_;
         Slot& slot = ring_.claim();
-        slot.share = schedule_.share(cursor_, order->size());
+        slot.info = schedule_.share(cursor_, order->size());
         const Progress step =
             schedule_.progress(cursor_, order->size(), ring_.pool().size(), std::exchange(moved_, false));
-        move_cursor(slot.share.next);
+        move_cursor(slot.info.next);
         if (!order_) ring_.pool().to_producers.notify_one();
         lock.unlock();
         try {
@@ -162,11 +162,11 @@ private:
     }
 
     void fill(Slot& slot, const AnyOrder& order) const {
-        const Share& share = slot.share;
+        const BatchInfo& share = slot.info;
         // Only a user's sampler whose epochs grow makes a slot grow.
         if (share.size > slot.buffers->capacity) slot.buffers = backend_.allocate(schedule_.most_rows(order.size()));
         const std::span<Index> indices(slot.buffers->indices, share.valid);
-        const Job job{seed_, share.epoch, share.first, indices, share.size, order.permutation()};
+        const BatchJob job{seed_, share.epoch, share.first, indices, share.size, order.permutation()};
         try {
             if (!indices.empty()) order.fill(share.first, indices);
         } catch (...) {
@@ -176,14 +176,14 @@ private:
         backend_.fill(*slot.buffers, job);
     }
 
-    void check_indices(const Job& job) const {
+    void check_indices(const BatchJob& job) const {
 #pragma GCC unroll 8
         for (const Index& index : job.indices)
             if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(dataset_size_))
                 fail_index(job, &index - job.indices.data());
     }
 
-    [[noreturn]] TENSORLOADER_SETUP void fail_index(const Job& job, Index row) const {
+    [[noreturn]] void fail_index(const BatchJob& job, Index row) const {
         fail({"the sampler asked for ", job.describe(row), ", but the dataset has ", dataset_size_, " samples."});
     }
 

@@ -14,12 +14,12 @@ public:
     /// Copies a sample, such as {pixels, label} or {{"image", pixels}, {"label", label}}, and waits while the ring is
     /// full. False means that the stream is closed, and the sample was not taken. One that does not fit the schema
     /// throws.
-    [[nodiscard]] bool push(const detail::Sample& sample) const {
+    [[nodiscard]] bool push(const PushedSample& sample) const {
         return stream()->push(sample, {}) == PushResult::accepted;
     }
 
     /// Waits for room no longer than `timeout`.
-    [[nodiscard]] PushResult try_push(const detail::Sample& sample, std::chrono::duration<double> timeout = {}) const {
+    [[nodiscard]] PushResult try_push(const PushedSample& sample, std::chrono::duration<double> timeout = {}) const {
         return stream()->push(sample, detail::deadline_after(timeout));
     }
 
@@ -58,8 +58,8 @@ public:
 
     /// `schema` describes a sample as it is pushed.
     explicit PushLoader(const Schema& schema, const PushOptions& options = {}, const Arch& arch = {})
-        : Producer(detail::PushStream::make(schema, options, [&](const detail::SharedSource& source) {
-              return detail::ArchTraits<Arch>::make_backend(arch, source);
+        : Producer(detail::PushStream::make(schema, options, [&](const detail::SharedPipeline& pipeline) {
+              return detail::ArchTraits<Arch>::make_backend(arch, pipeline);
           })) {}
 
     PushLoader(PushLoader&&) noexcept = default;

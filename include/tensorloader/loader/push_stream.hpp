@@ -37,7 +37,7 @@ inline Deadline deadline_after(std::chrono::duration<double> timeout) {
 /// called from any thread.
 class PushStream {
 public:
-    template <std::invocable<const SharedSource&> MakeBackend>
+    template <std::invocable<const SharedPipeline&> MakeBackend>
     static std::shared_ptr<PushStream> make(const Schema& schema, const PushOptions& options,
                                             MakeBackend make_backend) {
         check_options({.batch_size = options.batch_size, .slots = options.slots});
@@ -48,12 +48,12 @@ public:
         check_schema(schema);
         std::vector<Plan> plans = fold(schema, options.transforms);
         Staging staging(schema, rows, options.shuffle_buffer, options.seed);
-        const SharedSource source(new Source{staging.data, std::move(plans), true});
-        return std::make_shared<PushStream>(std::move(staging), output_schema(source->plans), make_backend(source),
+        const SharedPipeline pipeline(new Pipeline{staging.data, std::move(plans), true});
+        return std::make_shared<PushStream>(std::move(staging), output_schema(pipeline->plans), make_backend(pipeline),
                                             options);
     }
 
-    TENSORLOADER_SETUP PushStream(Staging staging, Schema output, Owned<Backend> backend, PushOptions options)
+    PushStream(Staging staging, Schema output, std::unique_ptr<Backend> backend, PushOptions options)
         : options_(std::move(options)), staging_(std::move(staging)), backend_(std::move(backend)),
           ring_(std::move(output), backend_->reuse) {
         for (int i = 0; i < options_.slots; ++i) pool().add(backend_->allocate(options_.batch_size));
@@ -63,7 +63,7 @@ public:
 
     const Schema& schema() const { return pool().schema; }
 
-    PushResult push(const Sample& sample, Deadline deadline) {
+    PushResult push(const PushedSample& sample, Deadline deadline) {
         staging_.check(sample);
         Lock lock = locked();
         bool waited = false;
@@ -120,7 +120,7 @@ public:
             if (!make_batch(lock)) pool().to_consumers.wait(lock);
         }
         Lease lease = ring_.deliver();
-        meter_.count(lease.share().valid, asked);
+        meter_.count(lease.info().valid, asked);
         if (closed_) pool().to_consumers.notify_all(); // That may have been the last batch.
         lock.unlock();
         lease.buffers().hand_over();
@@ -160,11 +160,11 @@ private:
         const std::span<Index> rows(slot.buffers->indices,
                                     staging_.take_batch(options_.batch_size, slot.buffers->indices));
         const Index valid = std::ssize(rows);
-        slot.share = {0, position_, valid, options_.tail == Tail::pad ? options_.batch_size : valid};
+        slot.info = {0, position_, valid, options_.tail == Tail::pad ? options_.batch_size : valid};
         position_ += valid;
         lock.unlock();
         try {
-            backend_->fill(*slot.buffers, {options_.seed, 0, slot.share.first, rows, slot.share.size, nullptr, true});
+            backend_->fill(*slot.buffers, {options_.seed, 0, slot.info.first, rows, slot.info.size, nullptr, true});
         } catch (...) {
             slot.error = std::current_exception();
         }
@@ -182,7 +182,7 @@ private:
 
     const PushOptions options_;
     Staging staging_;
-    const Owned<Backend> backend_;
+    const std::unique_ptr<Backend> backend_;
     Ring ring_;
     Meter meter_;
     Index position_ = 0;

@@ -15,7 +15,7 @@ struct Position {
 };
 
 /// This rank's part of one step.
-struct Share {
+struct BatchInfo {
     Index epoch = 0, first = 0; ///< Where its samples start.
     Index valid = 0, size = 0;  ///< Its samples, and its rows with padding.
     Position next{};            ///< Where the next step starts.
@@ -40,7 +40,7 @@ public:
     }
 
     /// The step that starts `at`, in an epoch of `samples`. The lower ranks take the odd samples of a short step.
-    Share share(Position at, Index samples) const {
+    BatchInfo share(Position at, Index samples) const {
         const Index taken = std::min(step_, samples - at.offset), end = at.offset + taken;
         const Index each = taken / shard_.world, odd = taken % shard_.world;
         const Index valid = each + (shard_.rank < odd ? 1 : 0);

@@ -24,7 +24,7 @@ inline bool is_set(const char* variable) {
     return text != nullptr && *text != '\0';
 }
 
-TENSORLOADER_SETUP inline Shard read_shard(const char* rank_name, const char* world_name) {
+inline Shard read_shard(const char* rank_name, const char* world_name) {
     const auto read = [&](const char* name) {
         if (!is_set(name))
             fail({"Shard::from_environment: of ", rank_name, " and ", world_name, ", ", name,

@@ -9,7 +9,7 @@ namespace tensorloader::detail {
 struct SharedField {
     /// `caller` is named in errors.
     SharedField(const Lease& batch, std::string_view name, const char* caller)
-        : lease(batch.again()), gpu(batch.buffers().gpu) {
+        : lease(batch.second_lease()), gpu(batch.buffers().gpu) {
         const Index number = find_field(lease.schema(), name);
         if (number < 0)
             fail({caller, ": there is no field \"", name, "\". The batch has ", list_names(lease.schema()), "."});

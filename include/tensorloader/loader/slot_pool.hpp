@@ -12,8 +12,8 @@
 namespace tensorloader::detail {
 
 struct Slot {
-    Owned<Buffers> buffers{};
-    Share share{};
+    std::unique_ptr<Buffers> buffers{};
+    BatchInfo info{};
     std::exception_ptr error{};
     bool ready = false;     ///< Filled, or failed.
     bool discarded = false; ///< No longer wanted, though still being filled.
@@ -45,14 +45,14 @@ private:
 /// `mutex` guards the pool and the ring that stands on it. The caller of each member holds it.
 class SlotPool {
 public:
-    TENSORLOADER_SETUP static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse) {
+    static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse) {
         // In a forked child, the condition variables count sleepers that do not exist, and destroying them would hang.
         return {new SlotPool(std::move(schema), reuse), [](SlotPool* pool) {
                     if (!pool->is_orphaned()) delete pool;
                 }};
     }
 
-    TENSORLOADER_SETUP void add(Owned<Buffers> buffers) {
+    void add(std::unique_ptr<Buffers> buffers) {
         slots_.emplace_front().buffers = std::move(buffers);
         free_.push_back(slots_.front());
         ++size_, ++free_count_;
@@ -124,16 +124,16 @@ public:
     }
 
     /// A lease on buffers that belong to no ring.
-    static Lease standalone(const Schema& schema, Owned<Buffers> buffers, const Share& share) {
+    static Lease standalone(const Schema& schema, std::unique_ptr<Buffers> buffers, const BatchInfo& share) {
         const std::shared_ptr<SlotPool> pool = SlotPool::make(schema, Reuse::newest);
         pool->add(std::move(buffers));
         Slot& slot = pool->take_free();
-        slot.share = share;
+        slot.info = share;
         return {pool, slot};
     }
 
     /// One more on the same slot.
-    Lease again() const {
+    Lease second_lease() const {
         Lease twin;
         twin.pool_ = pool_, twin.slot_ = slot_;
         ++slot_->leases;
@@ -142,7 +142,7 @@ public:
 
     explicit operator bool() const { return pool_ != nullptr; }
     const Schema& schema() const { return pool_->schema; }
-    const Share& share() const { return slot_->share; }
+    const BatchInfo& info() const { return slot_->info; }
     Buffers& buffers() const { return *slot_->buffers; }
 
 private:

@@ -5,7 +5,7 @@
 
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/records.hpp>
-#include <tensorloader/loader/sample.hpp>
+#include <tensorloader/loader/pushed_sample.hpp>
 
 #include <utility>
 
@@ -14,7 +14,7 @@ namespace tensorloader::detail {
 /// The caller of each member but `check` and `write` holds the ring's lock.
 class Staging {
 public:
-    TENSORLOADER_SETUP Staging(const Schema& schema, Index rows, Index shuffle_rows, std::uint64_t seed)
+    Staging(const Schema& schema, Index rows, Index shuffle_rows, std::uint64_t seed)
         : offsets_(record_offsets(schema, 8)), shuffle_rows_(shuffle_rows),
           rng_(epoch_key(Purpose::shuffle_buffer, seed, 0)) {
         if (rows > max_bytes / (offsets_.back() + Index{5 * sizeof(Index)}))
@@ -42,10 +42,10 @@ public:
         return row;
     }
 
-    void check(const Sample& sample) const { sample.check(data->schema, sizes_); }
+    void check(const PushedSample& sample) const { sample.check(data->schema, sizes_); }
 
     /// The sample has been checked.
-    void write(Index row, const Sample& sample) const {
+    void write(Index row, const PushedSample& sample) const {
         for (std::size_t field = 0; field < data->schema.size(); ++field) {
             const std::span<const std::byte> bytes = sample.part(data->schema, field).bytes();
             if (!bytes.empty())

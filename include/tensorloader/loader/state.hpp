@@ -13,7 +13,7 @@ namespace detail {
 
 /// Keeps a fingerprint that is short and plain. Any other becomes its plain letters and a hash, so that no user's text
 /// can break the line.
-TENSORLOADER_SETUP inline std::string sampler_label(const std::string& fingerprint) {
+inline std::string sampler_label(const std::string& fingerprint) {
     std::string plain;
     for (const char c : lower_case(std::string_view(fingerprint).substr(0, 48))) {
         const bool kept = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == ':' || c == '.';
@@ -47,7 +47,7 @@ public:
     std::string to_string() const { return detail::join({body(), " check=", checksum()}); }
 
     /// Reads what `to_string` wrote. Letter case, white space and a byte-order mark make no difference.
-    TENSORLOADER_SETUP static LoaderState parse(std::string_view line) {
+    static LoaderState parse(std::string_view line) {
         if (line.size() > 4096) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
         if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
         const std::string lower = detail::lower_case(line);

@@ -76,7 +76,7 @@ private:
         return *std::get_if<Kind>(&found->value);
     }
 
-    [[noreturn]] TENSORLOADER_SETUP void fail_get(std::string_view name, std::size_t kind) const {
+    [[noreturn]] void fail_get(std::string_view name, std::size_t kind) const {
         constexpr const char* kinds[] = {"an int",           "a list of ints", "a float",
                                          "a list of floats", "a string",       "a list of strings"};
         fail({"the attribute \"", name, "\" must be ", kinds[kind], ", but it is ",

@@ -82,7 +82,7 @@ inline std::vector<std::string> describe_parameters(const GraphData& graph) {
     return lines;
 }
 
-TENSORLOADER_SETUP inline std::string write_checkpoint(Session& session, const Checkpoint& rest) {
+inline std::string write_checkpoint(Session& session, const Checkpoint& rest) {
     CheckpointWriter out;
     const Tally tally = session.scorer.tally();
     const Moments& moments = session.moments;
@@ -103,7 +103,7 @@ TENSORLOADER_SETUP inline std::string write_checkpoint(Session& session, const C
 }
 
 /// Checks everything before it changes the model.
-TENSORLOADER_SETUP inline Checkpoint read_checkpoint(Session& session, std::string_view bytes) {
+inline Checkpoint read_checkpoint(Session& session, std::string_view bytes) {
     if (!bytes.starts_with(checkpoint_title)) fail({"this is not a checkpoint."});
     CheckpointReader in{bytes.substr(checkpoint_title.size())};
     if (!in.rest.starts_with(checkpoint_version))

@@ -18,12 +18,10 @@ using namespace tensorloader::detail;
 /// In one tensor. Kernels and cuBLAS count in 32 bits.
 inline constexpr Index max_elements = (Index{1} << 31) - 1;
 
-[[noreturn]] TENSORLOADER_SETUP inline void refuse(std::initializer_list<Piece> pieces) {
-    throw Unsupported(join(pieces));
-}
+[[noreturn]] inline void refuse(std::initializer_list<Piece> pieces) { throw Unsupported(join(pieces)); }
 
 /// Throws the exception being handled again, after `prefix`. What was Unsupported stays so.
-[[noreturn]] TENSORLOADER_SETUP inline void fail_within(std::initializer_list<Piece> prefix) {
+[[noreturn]] inline void fail_within(std::initializer_list<Piece> prefix) {
     try {
         throw;
     } catch (const Unsupported& error) {

@@ -65,7 +65,7 @@ struct Definition {
 
 using SharedDefinition = std::shared_ptr<const Definition>;
 
-TENSORLOADER_SETUP inline SharedDefinition define(Definition definition) {
+inline SharedDefinition define(Definition definition) {
     return std::make_shared<const Definition>(std::move(definition));
 }
 

@@ -139,7 +139,7 @@ private:
         return plans_.emplace_back(infer_shapes());
     }
 
-    TENSORLOADER_SETUP std::vector<Shape> infer_shapes() const {
+    std::vector<Shape> infer_shapes() const {
         std::vector<SymbolicShape> given;
         std::unordered_map<std::string, Index> symbols;
         for (const std::size_t input : inputs_) {

@@ -18,8 +18,7 @@ inline bool fits(const Value& input, const Shape& shape) {
         [](const Extent& declared, Index given) { return !declared.is_number() || declared.number() == given; });
 }
 
-[[noreturn]] TENSORLOADER_SETUP inline void fail_input(const GraphData& graph, const Value& input,
-                                                       const std::string& given) {
+[[noreturn]] inline void fail_input(const GraphData& graph, const Value& input, const std::string& given) {
     std::string reader = "the model";
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
         if (std::count(node->inputs.begin(), node->inputs.end(), graph.find(input.name)) > 0)

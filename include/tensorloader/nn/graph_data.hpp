@@ -64,7 +64,7 @@ struct GraphData {
         if (numbers.contains(name)) fail({"the graph already has a value \"", name, "\". Choose another name."});
     }
 
-    TENSORLOADER_SETUP std::string add(Value value) {
+    std::string add(Value value) {
         check_new(value.name);
         check_size(value.type.shape);
         for (std::size_t axis = 0; axis < value.type.shape.size(); ++axis)
@@ -76,17 +76,15 @@ struct GraphData {
     }
 
     /// Such as "relu3".
-    TENSORLOADER_SETUP std::string fresh_name(std::string_view kind, std::size_t later = 0) const {
+    std::string fresh_name(std::string_view kind, std::size_t later = 0) const {
         std::string name = join({lower_case(kind), values.size() + later});
         while (numbers.contains(name) || numbers.contains(name + ".weight")) name += '_';
         return name;
     }
 
     /// Checks the node and adds it. Outputs that have no name get one.
-    TENSORLOADER_SETUP std::vector<std::string> apply(const SharedDefinition& op,
-                                                      const std::vector<std::string>& inputs,
-                                                      const Attributes& attributes = {},
-                                                      std::vector<std::string> names = {}) {
+    std::vector<std::string> apply(const SharedDefinition& op, const std::vector<std::string>& inputs,
+                                   const Attributes& attributes = {}, std::vector<std::string> names = {}) {
         Node node{op, attributes, {}, {}};
         std::vector<Type> types;
         for (const std::string& input : inputs) {
@@ -108,13 +106,10 @@ struct GraphData {
     }
 
     /// `relu3 (Relu)`, for a node that is in the graph.
-    TENSORLOADER_SETUP std::string title(const Node& node) const {
-        return join({values[node.outputs[0]].name, " (", node.op->type, ")"});
-    }
+    std::string title(const Node& node) const { return join({values[node.outputs[0]].name, " (", node.op->type, ")"}); }
 
     /// `relu3 (Relu) on "x" [N, 5]`
-    TENSORLOADER_SETUP std::string describe(const Node& node, const std::string& name,
-                                            std::span<const Type> inputs) const {
+    std::string describe(const Node& node, const std::string& name, std::span<const Type> inputs) const {
         std::string text = join({name, " (", node.op->type, ")"});
         for (std::size_t i = 0; i < inputs.size(); ++i)
             text += join({i == 0                  ? " on \""
@@ -124,8 +119,7 @@ struct GraphData {
         return text;
     }
 
-    TENSORLOADER_SETUP std::vector<Type> infer(const Node& node, const std::string& name,
-                                               std::span<const Type> inputs) const try {
+    std::vector<Type> infer(const Node& node, const std::string& name, std::span<const Type> inputs) const try {
         if (!node.op->from_user) check_use(node, inputs);
         std::vector<std::optional<Type>> outputs(node.op->outputs);
         node.op->infer(ShapeInferContext(node.attributes, inputs, outputs));
@@ -140,7 +134,7 @@ struct GraphData {
     }
 
     /// The type of every value, given the shape of each input, in order.
-    TENSORLOADER_SETUP std::vector<Type> infer_all(std::span<const SymbolicShape> inputs) const {
+    std::vector<Type> infer_all(std::span<const SymbolicShape> inputs) const {
         std::vector<Type> types, given;
         for (const Value& value : values) {
             types.push_back(value.type);

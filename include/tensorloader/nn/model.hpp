@@ -89,7 +89,7 @@ public:
 
 private:
     static detail::Feed feed(const Batch<Arch>& batch) {
-        return {batch.schema(), detail_lease(batch).buffers(), batch.valid(), detail_lease(batch).share().first_row};
+        return {batch.schema(), detail_lease(batch).buffers(), batch.valid(), detail_lease(batch).info().first_row};
     }
 
     detail::Session& session() const {

@@ -27,8 +27,8 @@ namespace tensorloader::nn {
 namespace detail {
 
 /// Null if there is none.
-TENSORLOADER_SETUP inline SharedDefinition find_operator(const GraphData& graph, std::string_view type,
-                                                         std::optional<std::string_view> domain = {}) {
+inline SharedDefinition find_operator(const GraphData& graph, std::string_view type,
+                                      std::optional<std::string_view> domain = {}) {
     static const SharedDefinition built_in[] = {define_add(),      define_average_pool(), define_batch_normalization(),
                                                 define_conv(),     define_div(),          define_dropout(),
                                                 define_flatten(),  define_gemm(),         define_global_average_pool(),

@@ -6,7 +6,7 @@
 namespace tensorloader::nn::detail {
 
 /// A parameter counts for the first node that reads it.
-TENSORLOADER_SETUP inline std::string summarise(const GraphData& graph) {
+inline std::string summarise(const GraphData& graph) {
     std::vector<std::array<std::string, 4>> lines{{"value", "operator", "shape", "parameters"}};
     std::vector<std::size_t> uncounted;
     std::size_t total = 0;

@@ -81,8 +81,8 @@ inline bool keeps_rows(const GraphData& graph) {
     return true;
 }
 
-TENSORLOADER_SETUP inline nn::Graph build(const ModelFile& file, const std::filesystem::path& path,
-                                          const LoadOptions& options, bool free_batch) {
+inline nn::Graph build(const ModelFile& file, const std::filesystem::path& path, const LoadOptions& options,
+                       bool free_batch) {
     if (options.output.empty() && file.outputs.empty()) fail({"it has no output."});
     if (options.output.empty() && file.outputs.size() > 1)
         refuse({"it has ", file.outputs.size(), " outputs. Choose one with LoadOptions::output, such as \"",

@@ -151,7 +151,7 @@ private:
     Writer& out_;
 };
 
-TENSORLOADER_SETUP inline std::string model_message(const GraphData& graph) {
+inline std::string model_message(const GraphData& graph) {
     std::size_t bytes = 0;
     for (const Value& value : graph.values) bytes += value.values.size() * sizeof(float);
     if (bytes > max_file_bytes - max_file_bytes / 64)

@@ -19,8 +19,8 @@ struct HostSlots {
 
     Access access() const { return {}; }
 
-    Owned<Buffers> allocate(Index bytes) const {
-        Owned<Buffers> slot = new HostBuffers(HostLayout({{"batch", DType::u8, {bytes}}}, {}, 1));
+    std::unique_ptr<Buffers> allocate(Index bytes) const {
+        auto slot = std::make_unique<HostBuffers>(HostLayout({{"batch", DType::u8, {bytes}}}, {}, 1));
         std::memset(slot->outputs[0], 0, bytes);
         return slot;
     }

@@ -1,11 +1,12 @@
 // Rows of float or double to columns of either, in 4 x 4 tiles.
 #pragma once
 
-#include <tensorloader/arch/cpu/intrinsics.hpp>
 #include <tensorloader/core/isa.hpp>
 #include <tensorloader/tmva/common.hpp>
 
 #ifdef TENSORLOADER_AVX2
+
+#include <immintrin.h>
 namespace tensorloader::tmva::detail::avx2 {
 
 template <Scalar T> struct Quad;

@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    [[noreturn]] TENSORLOADER_SETUP void fail_range(Index offset, std::size_t count) const {
+    [[noreturn]] void fail_range(Index offset, std::size_t count) const {
         fail({count, count == 1 ? " element" : " elements", " at offset ", offset, " cannot lie in a buffer of ", size_,
               ". Check the offset against the batch layout."});
     }

@@ -23,8 +23,7 @@ using Samples = std::span<const std::size_t>;
 /// Where a batch's parts go. A part that is null is not read.
 template <Scalar T> struct Parts { T *input = nullptr, *output = nullptr, *weights = nullptr; };
 
-[[noreturn]] TENSORLOADER_SETUP inline void fail_element(Index row, Index column, std::size_t rows,
-                                                         std::size_t columns) {
+[[noreturn]] inline void fail_element(Index row, Index column, std::size_t rows, std::size_t columns) {
     fail({"the element (", row, ", ", column, ") is outside a matrix of ", rows, " x ", columns, "."});
 }
 

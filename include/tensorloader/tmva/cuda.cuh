@@ -57,12 +57,11 @@ public:
 
     Access access() const { return {device_}; }
 
-    Owned<Buffers> allocate(Index bytes) const {
-        auto* slot = new cuda::DeviceBuffers({device_, nullptr}, bytes, bytes, 0, nullptr);
-        Owned<Buffers> result = slot;
+    std::unique_ptr<Buffers> allocate(Index bytes) const {
+        auto slot = std::make_unique<cuda::DeviceBuffers>(cuda::Consumer{device_, nullptr}, bytes, bytes, 0, nullptr);
         std::memset(slot->pinned(), 0, bytes);
         slot->outputs = {slot->device()};
-        return result;
+        return slot;
     }
 
     template <std::invocable<std::byte*> Write> void fill(Buffers& buffers, Write write) const {

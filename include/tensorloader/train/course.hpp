@@ -12,7 +12,7 @@ public:
            const Arch& arch)
         : options_(checked(options, schema)),
           router_(schema, options,
-                  [&](const SharedSource& source) { return ArchTraits<Arch>::make_backend(arch, source); }),
+                  [&](const SharedPipeline& pipeline) { return ArchTraits<Arch>::make_backend(arch, pipeline); }),
           framework_(registry.create(router_.training->schema(), options, arch)) {}
 
     void run() noexcept {
@@ -32,7 +32,7 @@ public:
         update([&] { status_.state = error_ ? TrainerState::failed : end, finished_ = true; });
     }
 
-    PushResult push(const Sample& sample, Deadline deadline) {
+    PushResult push(const PushedSample& sample, Deadline deadline) {
         refuse_own_thread("push");
         return router_.push(sample, deadline);
     }

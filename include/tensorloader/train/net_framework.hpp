@@ -21,8 +21,7 @@ struct NetSettings {
 namespace detail {
 
 /// The graph's inputs take the trainer's by name or, if the names differ, in order.
-TENSORLOADER_SETUP inline nn::Graph graph_for(const NetSettings& settings, const Schema& schema,
-                                              const TrainerOptions& options) {
+inline nn::Graph graph_for(const NetSettings& settings, const Schema& schema, const TrainerOptions& options) {
     if (settings.graph.has_value() == !options.load_path.empty())
         fail({"the built-in framework needs a graph or a load_path, and not both."});
     if (options.labels.size() != 1)

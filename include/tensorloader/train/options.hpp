@@ -46,7 +46,7 @@ struct TrainerOptions {
 namespace detail {
 
 /// Refuses now what would otherwise fail only after the training.
-TENSORLOADER_SETUP inline const TrainerOptions& checked(const TrainerOptions& options, const Schema& schema) {
+inline const TrainerOptions& checked(const TrainerOptions& options, const Schema& schema) {
     const auto in_range = [](const char* name, Index value, Index least) {
         if (value < least || value > max_size / 2)
             fail({"Trainer: ", name, " is ", value, ". It must be from ", least, " to 2^61."});

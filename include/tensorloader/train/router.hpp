@@ -8,7 +8,7 @@ namespace tensorloader::detail {
 
 class Router {
 public:
-    template <std::invocable<const SharedSource&> MakeBackend>
+    template <std::invocable<const SharedPipeline&> MakeBackend>
     Router(const Schema& schema, const TrainerOptions& options, MakeBackend make_backend)
         : training(PushStream::make(schema,
                                     {std::min(options.batch_size, options.training_samples),
@@ -31,7 +31,7 @@ public:
 
     /// Producers take turns, because a sample's phase depends on the count before it. Only one waits for room, without
     /// the lock, and meanwhile the ring is full for the others too.
-    PushResult push(const Sample& sample, Deadline deadline) {
+    PushResult push(const PushedSample& sample, Deadline deadline) {
         Lock lock(mutex_);
         while (waiting_) {
             if (deadline && Clock::now() >= *deadline) return PushResult::full;

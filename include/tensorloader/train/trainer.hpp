@@ -30,8 +30,8 @@ public:
 
     /// As PushLoader's. False means that the sample was refused: the last epoch has all of its own, or the training is
     /// over.
-    [[nodiscard]] bool push(const detail::Sample& sample) { return course()->push(sample, {}) == PushResult::accepted; }
-    [[nodiscard]] PushResult try_push(const detail::Sample& sample, std::chrono::duration<double> timeout = {}) {
+    [[nodiscard]] bool push(const PushedSample& sample) { return course()->push(sample, {}) == PushResult::accepted; }
+    [[nodiscard]] PushResult try_push(const PushedSample& sample, std::chrono::duration<double> timeout = {}) {
         return course()->push(sample, detail::deadline_after(timeout));
     }
 

@@ -6,7 +6,7 @@
 namespace tensorloader::detail {
 
 /// A crop or a flip.
-struct Move {
+struct CropOrFlip {
     bool flips = false;
     int height = 0, width = 0; ///< Of the image after the move.
     int top = 0, left = 0;     ///< The least offset of a crop. It is negative with padding.
@@ -33,19 +33,19 @@ struct Window {
 /// Every field is seen as an image. One without image steps is a single row of pixels, with one channel or, after
 /// `one_hot`, one a class.
 struct Geometry {
-    static constexpr int max_moves = 8;
+    static constexpr int max_crops_and_flips = 8;
 
     Index source_height = 1, source_width = 0;
     Index row_stride = 0, pixel_stride = 1, channel_stride = 0; ///< In stored elements.
     Index height = 1, width = 0, channels = 1;                  ///< Of the output.
     bool planar = false;                                        ///< Whether the output is CHW, not HWC.
-    int move_count = 0;
-    Move moves[max_moves] = {};
+    int crop_or_flip_count = 0;
+    CropOrFlip crops_and_flips[max_crops_and_flips] = {};
 
     TENSORLOADER_HOST_DEVICE Window window(Key sample) const {
         Window result{0, 0, 1, 0, source_height, 0, source_width};
-        for (int i = 0; i < move_count; ++i) {
-            const Move& move = moves[i];
+        for (int i = 0; i < crop_or_flip_count; ++i) {
+            const CropOrFlip& move = crops_and_flips[i];
             if (!move.flips) {
                 const int down = move.drawn_top(sample), right = move.drawn_left(sample);
                 result = {result.top + down,

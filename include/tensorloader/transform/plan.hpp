@@ -3,7 +3,6 @@
 
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/transform/geometry.hpp>
-#include <tensorloader/transform/kernel_link.hpp>
 
 #include <vector>
 
@@ -23,8 +22,6 @@ struct Plan {
     std::vector<Coefficients> coefficients{Coefficients{}};
     Index coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
 
-    KernelLink kernels{};
-
     Index coefficient_of(Index output_element) const {
         return output_element / coefficient_stride % std::ssize(coefficients);
     }
@@ -43,7 +40,8 @@ struct Plan {
     /// Whether any output element comes from another place than its own.
     bool rearranges() const {
         const Geometry& g = geometry;
-        return g.move_count > 0 || (g.channels > 1 && g.height * g.width > 1 && g.planar != (g.channel_stride > 1));
+        return g.crop_or_flip_count > 0 ||
+               (g.channels > 1 && g.height * g.width > 1 && g.planar != (g.channel_stride > 1));
     }
 
     /// Whether a value keeps its bits, even those of a NaN.

@@ -1,2 +1,2 @@
-// Has the host compiler take the CUDA source.
+// Has the host compiler take the CUDA pipeline.
 #include "cuda/main.cu" // NOLINT(bugprone-suspicious-include)

@@ -13,7 +13,7 @@ namespace tensorloader::detail::cpu::avx2 {
 class ByteImageKernel final : public Kernel {
 public:
     /// Whether any four neighbours in an output line lie within 16 bytes of one stored row.
-    TENSORLOADER_SETUP static bool takes(const Plan& plan) {
+    static bool takes(const Plan& plan) {
         const Geometry& g = plan.geometry;
         const Lines lines(g);
         if (plan.source.dtype != DType::u8 || !can_store(plan.output.dtype) || !plan.same_at_each_pixel()) return false;
@@ -21,7 +21,7 @@ public:
         return lines.depth == 1 ? g.pixel_stride <= 5 : g.channel_stride == 1;
     }
 
-    TENSORLOADER_SETUP explicit ByteImageKernel(const Plan& plan)
+    explicit ByteImageKernel(const Plan& plan)
         : geometry_(plan.geometry), lines_(geometry_), from_bytes_(bytes_of(plan.source)),
           line_bytes_(lines_.length * size_of(plan.output.dtype)), vectors_(divide_up(lines_.length, 8)),
           recipes_(lines_.planes * vectors_),

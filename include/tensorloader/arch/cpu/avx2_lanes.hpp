@@ -1,12 +1,13 @@
 // Loads of eight elements into float lanes, and stores from them. The AVX2 kernels are composed of these.
 #pragma once
 
-#include <tensorloader/arch/cpu/intrinsics.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/isa.hpp>
 
 #ifdef TENSORLOADER_AVX2
+
+#include <immintrin.h>
 
 #include <cstddef>
 

@@ -66,18 +66,13 @@ template <class To> TENSORLOADER_AVX2 void wide_stage(const Run& given) {
 }
 
 /// One pass from `from` to `to`, or null. Bytes and floats go to every type with a store; the other narrow types go
-/// only to f32, which keeps the kernels few. Without `Casts`, `to` is f32.
-template <bool Casts> Stage find_fused_stage(DType from, DType to) {
+/// only to f32, which keeps the kernels few.
+inline Stage find_fused_stage(DType from, DType to) {
     if (!can_store(to)) return nullptr;
-    if constexpr (Casts) {
-        if (from == DType::u8)
-            return visit_store(to, []<class To>(To) -> Stage { return fused_stage<std::uint8_t, To>; });
-        if (from == DType::f32) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<float, To>; });
-    }
+    if (from == DType::u8) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<std::uint8_t, To>; });
+    if (from == DType::f32) return visit_store(to, []<class To>(To) -> Stage { return fused_stage<float, To>; });
     if (to != DType::f32) return nullptr;
     switch (from) {
-    case DType::u8: return fused_stage<std::uint8_t, float>;
-    case DType::f32: return fused_stage<float, float>;
     case DType::i8: return fused_stage<std::int8_t, float>;
     case DType::u16: return fused_stage<std::uint16_t, float>;
     case DType::i16: return fused_stage<std::int16_t, float>;

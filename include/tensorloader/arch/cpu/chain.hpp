@@ -16,43 +16,36 @@ struct Chain {
     void add_affine(Stage stage) { affine = length, add(stage); }
 };
 
-template <bool Casts> Stage last_stage(DType to) {
-    if constexpr (Casts)
-        return from_double_stage(to);
-    else
-        return convert_stage<double, float>;
-}
-
 #ifdef TENSORLOADER_AVX2
-template <bool Casts> TENSORLOADER_SETUP Chain avx2_chain(const Plan& plan) {
+inline Chain avx2_chain(const Plan& plan) {
     const DType from = plan.source.dtype, to = plan.output.dtype;
     Chain chain;
     if (!plan.wide()) {
-        if (const Stage fused = avx2::find_fused_stage<Casts>(from, to)) {
+        if (const Stage fused = avx2::find_fused_stage(from, to)) {
             chain.add_affine(fused);
         } else if (avx2::can_store(to)) {
-            chain.add_affine(avx2::find_fused_stage<Casts>(from, DType::f32));
-            chain.add(avx2::find_fused_stage<Casts>(DType::f32, to));
+            chain.add_affine(avx2::find_fused_stage(from, DType::f32));
+            chain.add(avx2::find_fused_stage(DType::f32, to));
         }
     } else if (plan.arithmetic || from == DType::f64) {
         if (from != DType::f64) chain.add(to_double_stage(from, false));
         chain.add_affine(to == DType::f32 ? avx2::wide_stage<float> : avx2::wide_stage<double>);
-        if (to != DType::f32 && to != DType::f64) chain.add(last_stage<Casts>(to));
+        if (to != DType::f32 && to != DType::f64) chain.add(from_double_stage(to));
     }
     return chain;
 }
 #endif
 
-/// Empty if the plan keeps the bits. Without `Casts`, it takes only plans with arithmetic whose output is f32 or f64.
-template <bool Casts> TENSORLOADER_SETUP Chain choose_chain(const Plan& plan, [[maybe_unused]] Isa isa) {
+/// Empty if the plan keeps the bits.
+inline Chain choose_chain(const Plan& plan, [[maybe_unused]] Isa isa) {
     const DType from = plan.source.dtype, to = plan.output.dtype;
     Chain chain;
     if (plan.keeps_bits()) return chain;
 #ifdef TENSORLOADER_AVX2
-    if (isa == Isa::avx2) chain = avx2_chain<Casts>(plan);
+    if (isa == Isa::avx2) chain = avx2_chain(plan);
     if (chain.length != 0) return chain;
 #endif
-    if (Casts && !plan.arithmetic && integer_stage(from, to) != nullptr) {
+    if (!plan.arithmetic && integer_stage(from, to) != nullptr) {
         chain.add(integer_stage(from, to));
     } else if (to == DType::f32 && (from == DType::u8 || from == DType::f32)) {
         chain.add_affine(from == DType::u8 ? affine_stage<std::uint8_t, float, float>
@@ -61,7 +54,7 @@ template <bool Casts> TENSORLOADER_SETUP Chain choose_chain(const Plan& plan, [[
         if (from != DType::f64) chain.add(to_double_stage(from, !plan.arithmetic && to != DType::f64));
         if (plan.arithmetic)
             chain.add_affine(plan.wide() ? affine_stage<double, double, double> : affine_stage<double, float, double>);
-        if (to != DType::f64) chain.add(last_stage<Casts>(to));
+        if (to != DType::f64) chain.add(from_double_stage(to));
     }
     return chain;
 }

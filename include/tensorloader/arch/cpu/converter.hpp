@@ -11,7 +11,7 @@ public:
     /// Elements in a tile between two stages.
     static constexpr Index tile = 512;
 
-    TENSORLOADER_SETUP Converter(const Plan& plan, const Chain& chain)
+    Converter(const Plan& plan, const Chain& chain)
         : chain_(chain), from_size_(size_of(plan.source.dtype)), to_size_(size_of(plan.output.dtype)),
           lane_size_(plan.wide() ? 8 : 4), channels_(chain_.affine < 0 ? 1 : std::ssize(plan.coefficients)),
           stride_(plan.coefficient_stride), interleaved_(channels_ > 1 && stride_ < 32) {

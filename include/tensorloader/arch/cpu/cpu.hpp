@@ -12,13 +12,13 @@ namespace detail {
 
 class CpuBackend final : public Backend {
 public:
-    TENSORLOADER_SETUP CpuBackend(const SharedSource& source, Isa isa) : filler_(source, isa) {}
+    CpuBackend(const SharedPipeline& pipeline, Isa isa) : filler_(pipeline, isa) {}
 
-    TENSORLOADER_SETUP Owned<Buffers> allocate(Index rows) const override {
-        return new HostBuffers(filler_.layout(rows));
+    std::unique_ptr<Buffers> allocate(Index rows) const override {
+        return std::make_unique<HostBuffers>(filler_.layout(rows));
     }
 
-    void fill(Buffers& buffers, const Job& job) const override {
+    void fill(Buffers& buffers, const BatchJob& job) const override {
         filler_.fill(job, buffers.outputs, static_cast<HostBuffers&>(buffers).workspace);
     }
 
@@ -28,8 +28,8 @@ private:
 
 template <> struct ArchTraits<Cpu> {
     template <class T> using View = TensorView<T>;
-    static Owned<Backend> make_backend(const Cpu& /*arch*/, const SharedSource& source) {
-        return new CpuBackend(source, best_isa());
+    static std::unique_ptr<Backend> make_backend(const Cpu& /*arch*/, const SharedPipeline& pipeline) {
+        return std::make_unique<CpuBackend>(pipeline, best_isa());
     }
 };
 

@@ -1,18 +1,17 @@
 // Makes a batch in host memory: finds each field's stored rows and runs its kernel over them.
 #pragma once
 
-#include <tensorloader/arch/cpu/families.hpp>
+#include <tensorloader/arch/cpu/choose_kernel.hpp>
 
 namespace tensorloader::detail::cpu {
 
 class Filler {
 public:
-    TENSORLOADER_SETUP Filler(SharedSource source, Isa isa)
-        : source_(std::move(source)), routes_(source_->plans.size()) {
+    Filler(SharedPipeline pipeline, Isa isa) : pipeline_(std::move(pipeline)), routes_(pipeline_->plans.size()) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Plan& plan = source_->plans[field];
+            const Plan& plan = pipeline_->plans[field];
             Route& route = routes_[field];
-            route.resident = source_->data->resident(field);
+            route.resident = pipeline_->data->in_memory(field);
             route.from_bytes = bytes_of(plan.source);
             route.to_bytes = bytes_of(plan.output);
             route.in_place = !route.resident && plan.is_copy();
@@ -21,14 +20,14 @@ public:
         }
     }
 
-    TENSORLOADER_SETUP HostLayout layout(Index rows) const {
+    HostLayout layout(Index rows) const {
         std::vector<Index> staged(routes_.size(), HostLayout::unstaged);
         for (std::size_t i = 0; i < routes_.size(); ++i)
             if (!routes_[i].resident && !routes_[i].in_place) staged[i] = routes_[i].from_bytes;
-        return {output_schema(source_->plans), staged, rows};
+        return {output_schema(pipeline_->plans), staged, rows};
     }
 
-    void fill(const Job& job, std::span<std::byte* const> outputs, Workspace& workspace) const {
+    void fill(const BatchJob& job, std::span<std::byte* const> outputs, Workspace& workspace) const {
         const Index valid = job.valid();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Index row_bytes = routes_[field].to_bytes;
@@ -36,7 +35,7 @@ public:
             if (job.size > valid) std::memset(outputs[field] + valid * row_bytes, 0, (job.size - valid) * row_bytes);
         }
         if (valid == 0) return;
-        if (reads_) read_rows(*source_->data, job, workspace.columns.data(), workspace.scratch);
+        if (reads_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
 
         if (valid <= few_rows) start_fetching(job);
 
@@ -58,7 +57,7 @@ private:
     static constexpr Index few_rows = 32;
 
     /// A kernel prefetches only some rows ahead, so in a small batch each field would wait for memory in turn.
-    void start_fetching(const Job& job) const {
+    void start_fetching(const BatchJob& job) const {
         for (const Route& route : routes_) {
             if (!route.resident || !route.kernel) continue;
             const Index count = std::min(job.valid(), prefetch_distance(route.from_bytes));
@@ -69,13 +68,13 @@ private:
 
     /// A field is gathered from where it resides, or read into the output, or read into a staging area.
     struct Route {
-        Resident resident;
+        FieldInMemory resident;
         bool in_place = false;
         Index from_bytes = 0, to_bytes = 0;
-        Owned<Kernel> kernel;
+        std::unique_ptr<Kernel> kernel;
     };
 
-    SharedSource source_;
+    SharedPipeline pipeline_;
     std::vector<Route> routes_;
     bool reads_ = false;
 };

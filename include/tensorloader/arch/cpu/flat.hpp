@@ -8,7 +8,7 @@ namespace tensorloader::detail::cpu {
 
 class FlatKernel final : public Kernel {
 public:
-    TENSORLOADER_SETUP FlatKernel(const Plan& plan, const Chain& chain, Isa isa)
+    FlatKernel(const Plan& plan, const Chain& chain, Isa isa)
         : converter_(plan, chain), elements_(plan.source.shape.elements()), from_bytes_(bytes_of(plan.source)),
           to_bytes_(bytes_of(plan.output)), copy_(choose_copy(from_bytes_, isa)) {}
 

@@ -25,7 +25,7 @@ template <class T> void gather(const std::byte* from, Index from_step, std::byte
 
 class ImageKernel final : public Kernel {
 public:
-    TENSORLOADER_SETUP ImageKernel(const Plan& plan, const Chain& chain)
+    ImageKernel(const Plan& plan, const Chain& chain)
         : converter_(plan, chain), geometry_(plan.geometry), lines_(geometry_), from_size_(size_of(plan.source.dtype)),
           to_size_(size_of(plan.output.dtype)), from_bytes_(bytes_of(plan.source)), converts_(!plan.keeps_bits()),
           gather_(visit_size(from_size_, []<class T>(T) -> Gather { return gather<T>; })),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/host_buffers.hpp>
+#include <tensorloader/core/isa.hpp>
 
 #include <algorithm>
 
@@ -20,7 +21,7 @@ class Kernel {
 public:
     virtual ~Kernel() = default;
     /// Throws if a stored row has no result.
-    virtual void check(const Job& /*job*/, const StoredRows& /*rows*/) const {}
+    virtual void check(const BatchJob& /*job*/, const StoredRows& /*rows*/) const {}
     virtual void run(const FieldJob& job) const = 0;
 };
 

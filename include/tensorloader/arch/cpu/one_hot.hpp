@@ -8,7 +8,7 @@ namespace tensorloader::detail::cpu {
 
 class OneHotKernel final : public Kernel {
 public:
-    TENSORLOADER_SETUP explicit OneHotKernel(const Plan& plan)
+    explicit OneHotKernel(const Plan& plan)
         : plan_(plan), size_(size_of(plan.output.dtype)), row_bytes_(bytes_of(plan.output)),
           constants_(plan.coefficients.size()) {
         bool all_zero = true;
@@ -25,7 +25,7 @@ public:
             write(background_.data(), element, &Constants::off);
     }
 
-    void check(const Job& job, const StoredRows& rows) const override {
+    void check(const BatchJob& job, const StoredRows& rows) const override {
         for (Index row = 0; row < job.valid(); ++row) check_labels(plan_, job, row, rows[row]);
     }
 

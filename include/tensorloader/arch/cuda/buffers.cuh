@@ -96,18 +96,18 @@ public:
         tolerate(cudaStreamSynchronize(consumer_.stream));
     }
 
-    Owned<Buffers> clone(const Schema& schema, Index rows) const override {
+    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
         const HostLayout layout(schema, {}, rows);
-        auto* twin = new DeviceBuffers(consumer_, rows * Index{sizeof(Index)}, 0, layout.output_bytes(), nullptr);
-        Owned<Buffers> result = twin;
+        auto twin =
+            std::make_unique<DeviceBuffers>(consumer_, rows * Index{sizeof(Index)}, 0, layout.output_bytes(), nullptr);
         twin->indices = reinterpret_cast<Index*>(twin->pinned());
         for (std::size_t i = 0; i < schema.size(); ++i) twin->outputs.push_back(twin->own() + layout.output_offset(i));
         copy_to(*twin, schema, rows, cudaMemcpyDeviceToDevice);
-        return result;
+        return twin;
     }
 
-    Owned<Buffers> to_host(const Schema& schema, Index rows) const {
-        Owned<Buffers> result = new HostBuffers(HostLayout(schema, {}, rows));
+    std::unique_ptr<Buffers> to_host(const Schema& schema, Index rows) const {
+        auto result = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
         copy_to(*result, schema, rows, cudaMemcpyDeviceToHost);
         return result;
     }

@@ -28,7 +28,7 @@ template <> struct ArchTraits<Cuda> {
     template <class T> using View = DeviceView<T>;
     static constexpr bool on_device = true;
 
-    static Owned<Backend> make_backend(const Cuda& arch, const SharedSource& source) {
+    static std::unique_ptr<Backend> make_backend(const Cuda& arch, const SharedPipeline& pipeline) {
         const cuda::Consumer consumer{choose_device(arch), arch.stream};
         const cuda::DeviceScope scope(consumer.device);
         if (arch.residency != Residency::host) {
@@ -36,14 +36,14 @@ template <> struct ArchTraits<Cuda> {
             cuda::check(cudaMemGetInfo(&free, &total), {"asking for the device's free memory"});
             const bool required = arch.residency == Residency::device;
             const std::string obstacle =
-                cuda::ResidentBackend::obstacle(*source, static_cast<Index>(required ? free : free / 2));
-            if (obstacle.empty()) return new cuda::ResidentBackend(source, consumer);
+                cuda::ResidentBackend::obstacle(*pipeline, static_cast<Index>(required ? free : free / 2));
+            if (obstacle.empty()) return std::make_unique<cuda::ResidentBackend>(pipeline, consumer);
             if (required) fail({"Residency::device: ", obstacle, ". Use Residency::host or Residency::automatic."});
         }
-        return new cuda::StreamingBackend(source, consumer);
+        return std::make_unique<cuda::StreamingBackend>(pipeline, consumer);
     }
 
-    static Owned<Buffers> to_host(const Buffers& buffers, const Schema& schema, Index rows) {
+    static std::unique_ptr<Buffers> to_host(const Buffers& buffers, const Schema& schema, Index rows) {
         return static_cast<const cuda::DeviceBuffers&>(buffers).to_host(schema, rows);
     }
 

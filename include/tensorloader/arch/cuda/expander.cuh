@@ -24,7 +24,7 @@ public:
         upload_channels(plan);
     }
 
-    void launch(const Job& job, const std::byte* stored, const RowMap& rows, std::byte* output,
+    void launch(const BatchJob& job, const std::byte* stored, const RowMap& rows, std::byte* output,
                 cudaStream_t stream) const {
         constexpr Index block = 256;
         const Index threads = job.size * task_.chunks << task_.group_bits;

@@ -8,46 +8,47 @@ namespace tensorloader::detail::cuda {
 
 class ResidentBackend final : public DeviceBackend {
 public:
-    /// Why `source` cannot be resident in `room` bytes, or nothing if it can.
-    static std::string obstacle(const Source& source, Index room) {
-        if (source.changes) return "pushed samples are not there in advance";
+    /// Why `pipeline` cannot be resident in `room` bytes, or nothing if it can.
+    static std::string obstacle(const Pipeline& pipeline, Index room) {
+        if (pipeline.rows_change) return "pushed samples are not there in advance";
         double bytes = 0;
-        for (std::size_t i = 0; i < source.plans.size(); ++i) {
-            const Field& field = source.plans[i].source;
-            if (!source.data->resident(i)) return join({"the field \"", field.name, "\" does not lie in memory"});
-            bytes += static_cast<double>(source.data->size) * static_cast<double>(bytes_of(field));
+        for (std::size_t i = 0; i < pipeline.plans.size(); ++i) {
+            const Field& field = pipeline.plans[i].source;
+            if (!pipeline.data->in_memory(i)) return join({"the field \"", field.name, "\" does not lie in memory"});
+            bytes += static_cast<double>(pipeline.data->size) * static_cast<double>(bytes_of(field));
         }
         return bytes <= static_cast<double>(room)
                    ? ""
                    : join({"the data has ", bytes, " bytes, and the device has ", room, " free"});
     }
 
-    ResidentBackend(SharedSource source, Consumer consumer) : DeviceBackend(consumer), source_(std::move(source)) {
+    ResidentBackend(SharedPipeline pipeline, Consumer consumer)
+        : DeviceBackend(consumer), pipeline_(std::move(pipeline)) {
         residency = Residency::device;
         auto fields = std::make_shared<std::vector<DeviceField>>();
-        for (std::size_t i = 0; i < source_->plans.size(); ++i)
-            fields->push_back({Expander(source_->plans[i]), upload(i)});
+        for (std::size_t i = 0; i < pipeline_->plans.size(); ++i)
+            fields->push_back({Expander(pipeline_->plans[i]), upload(i)});
         fields_ = std::move(fields);
     }
 
     /// The pinned buffer has the indices that cross the bus, then those that the caller sees: the next ones are
     /// written while the copy may still be running.
-    Owned<Buffers> allocate(Index rows) const override {
-        const HostLayout layout(output_schema(source_->plans), {}, rows);
+    std::unique_ptr<Buffers> allocate(Index rows) const override {
+        const HostLayout layout(output_schema(pipeline_->plans), {}, rows);
         const Index list_bytes = round_up(rows * Index{sizeof(Index)}, cache_line);
-        auto* slot = new DeviceBuffers(consumer_, 2 * list_bytes, list_bytes, layout.output_bytes(), fields_);
-        Owned<Buffers> result = slot;
+        auto slot =
+            std::make_unique<DeviceBuffers>(consumer_, 2 * list_bytes, list_bytes, layout.output_bytes(), fields_);
         slot->capacity = rows;
         slot->indices = reinterpret_cast<Index*>(slot->pinned() + list_bytes);
         for (std::size_t i = 0; i < fields_->size(); ++i)
             slot->outputs.push_back(slot->own() + layout.output_offset(i));
-        return result;
+        return slot;
     }
 
-    void fill(Buffers& buffers, const Job& job) const override {
+    void fill(Buffers& buffers, const BatchJob& job) const override {
         for (const Suspect& suspect : suspects_)
             for (Index row = 0; row < job.valid(); ++row)
-                check_labels(source_->plans[suspect.field], job, row, suspect.resident.address_of(job.indices[row]));
+                check_labels(pipeline_->plans[suspect.field], job, row, suspect.resident.address_of(job.indices[row]));
         auto& slot = static_cast<DeviceBuffers&>(buffers);
         const RowMap rows = job.permutation != nullptr
                                 ? RowMap{RowMap::Kind::shuffled, nullptr, *job.permutation}
@@ -69,13 +70,13 @@ private:
     /// at its batch's turn.
     struct Suspect {
         std::size_t field;
-        Resident resident;
+        FieldInMemory resident;
     };
 
     DeviceMemory upload(std::size_t field) {
-        const Plan& plan = source_->plans[field];
-        const Resident resident = source_->data->resident(field);
-        const Index size = source_->data->size, row_bytes = bytes_of(plan.source);
+        const Plan& plan = pipeline_->plans[field];
+        const FieldInMemory resident = pipeline_->data->in_memory(field);
+        const Index size = pipeline_->data->size, row_bytes = bytes_of(plan.source);
         DeviceMemory rows = allocate_device(size * row_bytes);
         if (size * row_bytes == 0) return rows;
         const Index step = std::min(size, divide_up(Index{16} << 20, row_bytes));
@@ -96,7 +97,7 @@ private:
         return rows;
     }
 
-    SharedSource source_;
+    SharedPipeline pipeline_;
     std::vector<Suspect> suspects_;
     std::shared_ptr<const std::vector<DeviceField>> fields_;
 };

@@ -9,29 +9,29 @@ namespace tensorloader::detail::cuda {
 
 class StreamingBackend final : public DeviceBackend {
 public:
-    StreamingBackend(const SharedSource& source, Consumer consumer)
-        : DeviceBackend(consumer), source_(source), gatherer_(unchanged(*source), best_isa()),
-          expanders_(std::make_shared<const std::vector<Expander>>(source->plans.begin(), source->plans.end())) {}
+    StreamingBackend(const SharedPipeline& pipeline, Consumer consumer)
+        : DeviceBackend(consumer), pipeline_(pipeline), gatherer_(unchanged(*pipeline), best_isa()),
+          expanders_(std::make_shared<const std::vector<Expander>>(pipeline->plans.begin(), pipeline->plans.end())) {}
 
-    Owned<Buffers> allocate(Index rows) const override {
+    std::unique_ptr<Buffers> allocate(Index rows) const override {
         const HostLayout layout = gatherer_.layout(rows);
         Carver carver;
         std::vector<Index> offsets;
-        for (const Plan& plan : source_->plans)
+        for (const Plan& plan : pipeline_->plans)
             offsets.push_back(carver.add(rows, plan.is_copy() ? 0 : bytes_of(plan.output)));
-        auto* slot = new DeviceBuffers(consumer_, layout.bytes(), layout.output_bytes(), carver.bytes(), expanders_);
-        Owned<Buffers> result = slot;
+        auto slot = std::make_unique<DeviceBuffers>(consumer_, layout.bytes(), layout.output_bytes(), carver.bytes(),
+                                                    expanders_);
         layout.place(slot->pinned(), *slot, slot->workspace);
         slot->gathered = slot->outputs;
         // A field with no steps needs no kernel: the copy is its output.
         for (std::size_t i = 0; i < offsets.size(); ++i)
-            slot->outputs[i] = source_->plans[i].is_copy() ? on_device(*slot, i) : slot->own() + offsets[i];
-        return result;
+            slot->outputs[i] = pipeline_->plans[i].is_copy() ? on_device(*slot, i) : slot->own() + offsets[i];
+        return slot;
     }
 
-    void fill(Buffers& buffers, const Job& job) const override {
+    void fill(Buffers& buffers, const BatchJob& job) const override {
         auto& slot = static_cast<DeviceBuffers&>(buffers);
-        const std::vector<Plan>& plans = source_->plans;
+        const std::vector<Plan>& plans = pipeline_->plans;
         const auto stage = [&] {
             gatherer_.fill(job, slot.gathered, slot.workspace);
             for (std::size_t i = 0; i < plans.size(); ++i)
@@ -47,9 +47,9 @@ public:
 
 private:
     /// The same data with no steps.
-    static SharedSource unchanged(const Source& source) {
-        auto result = std::make_shared<Source>(Source{source.data, {}});
-        for (const Plan& plan : source.plans) result->plans.push_back({plan.source, plan.source});
+    static SharedPipeline unchanged(const Pipeline& pipeline) {
+        auto result = std::make_shared<Pipeline>(Pipeline{pipeline.data, {}});
+        for (const Plan& plan : pipeline.plans) result->plans.push_back({plan.source, plan.source});
         return result;
     }
 
@@ -57,7 +57,7 @@ private:
         return slot.device() + (slot.gathered[field] - slot.pinned());
     }
 
-    SharedSource source_;
+    SharedPipeline pipeline_;
     cpu::Filler gatherer_;
     std::shared_ptr<const std::vector<Expander>> expanders_;
     RowMap same_rows_;

@@ -48,10 +48,10 @@ inline void write_element(DType type, std::byte* row, Index element, Exact exact
 
 /// Walks an output pixel back through the moves. Returns false if it is padding.
 inline bool trace_back(const Geometry& geometry, Key sample, Index& y, Index& x) {
-    for (int i = geometry.move_count - 1; i >= 0; --i) {
-        const Move& move = geometry.moves[i];
-        const Index height = i == 0 ? geometry.source_height : geometry.moves[i - 1].height;
-        const Index width = i == 0 ? geometry.source_width : geometry.moves[i - 1].width;
+    for (int i = geometry.crop_or_flip_count - 1; i >= 0; --i) {
+        const CropOrFlip& move = geometry.crops_and_flips[i];
+        const Index height = i == 0 ? geometry.source_height : geometry.crops_and_flips[i - 1].height;
+        const Index width = i == 0 ? geometry.source_width : geometry.crops_and_flips[i - 1].width;
         if (move.flips) {
             if (move.drawn_flip(sample)) x = width - 1 - x;
         } else {

@@ -15,19 +15,19 @@ namespace detail {
 /// Reads every field through the dataset's `read`, resident or not.
 class ReferenceBackend final : public Backend {
 public:
-    explicit ReferenceBackend(SharedSource source) : source_(std::move(source)) { uses_workers = false; }
+    explicit ReferenceBackend(SharedPipeline pipeline) : pipeline_(std::move(pipeline)) { uses_workers = false; }
 
-    Owned<Buffers> allocate(Index rows) const override {
+    std::unique_ptr<Buffers> allocate(Index rows) const override {
         std::vector<Index> staged;
-        for (const Plan& plan : source_->plans) staged.push_back(bytes_of(plan.source));
-        return new HostBuffers(HostLayout(output_schema(source_->plans), staged, rows));
+        for (const Plan& plan : pipeline_->plans) staged.push_back(bytes_of(plan.source));
+        return std::make_unique<HostBuffers>(HostLayout(output_schema(pipeline_->plans), staged, rows));
     }
 
-    void fill(Buffers& buffers, const Job& job) const override {
+    void fill(Buffers& buffers, const BatchJob& job) const override {
         Workspace& workspace = static_cast<HostBuffers&>(buffers).workspace;
-        read_rows(*source_->data, job, workspace.columns.data(), workspace.scratch);
-        for (std::size_t field = 0; field < source_->plans.size(); ++field) {
-            const Plan& plan = source_->plans[field];
+        read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
+        for (std::size_t field = 0; field < pipeline_->plans.size(); ++field) {
+            const Plan& plan = pipeline_->plans[field];
             const Index row_bytes = bytes_of(plan.output), elements = plan.output.shape.elements();
             std::memset(buffers.outputs[field], 0, job.size * row_bytes);
             for (Index row = 0; row < job.valid(); ++row) {
@@ -41,13 +41,13 @@ public:
     }
 
 private:
-    SharedSource source_;
+    SharedPipeline pipeline_;
 };
 
 template <> struct ArchTraits<Reference> {
     template <class T> using View = TensorView<T>;
-    static Owned<Backend> make_backend(const Reference& /*arch*/, const SharedSource& source) {
-        return new ReferenceBackend(source);
+    static std::unique_ptr<Backend> make_backend(const Reference& /*arch*/, const SharedPipeline& pipeline) {
+        return std::make_unique<ReferenceBackend>(pipeline);
     }
 };
 

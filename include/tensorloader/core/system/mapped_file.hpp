@@ -13,7 +13,7 @@ namespace tensorloader::detail {
 /// Holds no file descriptor. Its errors leave it to the caller to name the file.
 class MappedFile {
 public:
-    TENSORLOADER_SETUP explicit MappedFile(const char* path) {
+    explicit MappedFile(const char* path) {
         const OpenFile file(path);
         size_ = static_cast<std::size_t>(file.size());
         data_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor, 0);

@@ -17,7 +17,7 @@ namespace tensorloader::detail {
 class OpenFile {
 public:
     // Without O_NONBLOCK, opening a pipe would wait for a writer.
-    TENSORLOADER_SETUP explicit OpenFile(const char* path) : OpenFile(::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    explicit OpenFile(const char* path) : OpenFile(::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
         if (descriptor < 0) fail({"it cannot be opened: ", std::strerror(errno), "."});
         struct stat status {};
         if (::fstat(descriptor, &status) != 0) fail_to_read(std::strerror(errno));

@@ -15,7 +15,7 @@
 namespace tensorloader::detail {
 
 /// The start of a small system file, or nothing if it cannot be read.
-TENSORLOADER_SETUP inline std::string read_system_file(const std::string& path) {
+inline std::string read_system_file(const std::string& path) {
     std::FILE* file = std::fopen(path.c_str(), "re");
     if (file == nullptr) return {};
     char text[8192];
@@ -26,7 +26,7 @@ TENSORLOADER_SETUP inline std::string read_system_file(const std::string& path) 
 
 /// The tightest CPU quota on this process's control groups and their parents, in cores rounded up, or `max_size` if
 /// there is none. `root` stands for "/".
-TENSORLOADER_SETUP inline Index quota_cores(const std::string& root = "") {
+inline Index quota_cores(const std::string& root = "") {
     Index cores = max_size;
     const std::string groups = read_system_file(root + "/proc/self/cgroup");
     // Each line is "id:controllers:path". Version 2 lists no controllers.
@@ -50,7 +50,7 @@ TENSORLOADER_SETUP inline Index quota_cores(const std::string& root = "") {
 }
 
 /// The cores that this process may use, given its affinity and its quota.
-TENSORLOADER_SETUP inline int usable_cores(const std::string& root = "") {
+inline int usable_cores(const std::string& root = "") {
     Index cores = std::thread::hardware_concurrency();
 #ifdef __linux__
     cpu_set_t allowed[8]; // 8,192 processors, the most that Linux supports.

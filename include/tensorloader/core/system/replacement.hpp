@@ -16,7 +16,7 @@ namespace tensorloader::detail {
 /// A temporary beside the file. Without a `commit`, it is removed.
 class Replacement {
 public:
-    TENSORLOADER_SETUP explicit Replacement(const std::filesystem::path& path) : name_(path.string()) {
+    explicit Replacement(const std::filesystem::path& path) : name_(path.string()) {
         namespace fs = std::filesystem;
         std::error_code ignored;
         const fs::file_status old = fs::status(path, ignored);

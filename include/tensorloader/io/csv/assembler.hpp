@@ -10,7 +10,7 @@ namespace tensorloader::detail::csv {
 
 class Assembler {
 public:
-    TENSORLOADER_SETUP Assembler(const Text& text, const CsvOptions& options)
+    Assembler(const Text& text, const CsvOptions& options)
         : options_(options), classifier_(options.missing_words),
           outline_(OutlineFinder(text.all(), options, classifier_).find()), roles_(outline_, options),
           body_(options, classifier_, outline_, roles_) {
@@ -29,7 +29,7 @@ public:
                   " rows has a missing cell, so none is left. Ignore the columns that are empty."});
     }
 
-    TENSORLOADER_SETUP AnyDataset make_data() {
+    AnyDataset make_data() {
         std::vector<Body> fields;
         const auto add = [&](const Field& field, const std::shared_ptr<const HostMemory>& memory) {
             fields.emplace_back(new ArrayDataset(memory->data(), rows_, field, memory));

@@ -14,8 +14,7 @@ namespace tensorloader::detail::csv {
 class ParsedBody {
 public:
     /// Marks as text the columns in which words turn up.
-    TENSORLOADER_SETUP ParsedBody(const CsvOptions& options, const Classifier& classifier, const Outline& outline,
-                                  Roles& roles)
+    ParsedBody(const CsvOptions& options, const Classifier& classifier, const Outline& outline, Roles& roles)
         : rules_{options, classifier, outline, roles, options.decimal.value_or(0)}, roles_(roles),
           team_(options.threads ? *options.threads : std::min(usable_cores(), 16)),
           part_count_(std::clamp<Index>(std::ssize(outline.body) >> 18, 1, team_.size())) {

@@ -86,8 +86,7 @@ private:
 };
 
 /// The entry that shows the column to be one of numbers gone wrong, or null if it is text.
-TENSORLOADER_SETUP inline const Dictionary::Entry* find_stray(const Dictionary& column, const Classifier& classifier,
-                                                              char decimal) {
+inline const Dictionary::Entry* find_stray(const Dictionary& column, const Classifier& classifier, char decimal) {
     Index more_numbers = 0, more_kinds_of_number = 0;
     const Dictionary::Entry* stray = nullptr;
     for (const Dictionary::Entry& entry : column.entries) {
@@ -100,7 +99,7 @@ TENSORLOADER_SETUP inline const Dictionary::Entry* find_stray(const Dictionary& 
 }
 
 /// What follows "line 7, column 2".
-TENSORLOADER_SETUP inline std::string describe_stray(std::string_view cell, const Classifier& classifier) {
+inline std::string describe_stray(std::string_view cell, const Classifier& classifier) {
     return join({" holds ", show(cell),
                  classifier.kind(cell) == Kind::number
                      ? ", which has another decimal mark than the file. Use one mark throughout"

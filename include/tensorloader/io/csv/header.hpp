@@ -52,7 +52,7 @@ public:
         return options_.header.value_or(true) && (has_known_name(table[0]) || found.words > std::ssize(found.numbers));
     }
 
-    TENSORLOADER_SETUP bool is_header(Rows table) const {
+    bool is_header(Rows table) const {
         if (options_.header) return *options_.header;
         if (is_sure_header(table) || has_pandas_index(table)) return true;
         const SampleRow& first = table[0];

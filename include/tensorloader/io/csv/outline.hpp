@@ -16,7 +16,7 @@ struct Outline {
     Index width() const { return std::ssize(names); }
 
     /// `, column 3 ("age")`, counted from 1 as editors do.
-    TENSORLOADER_SETUP std::string column(Index number) const {
+    std::string column(Index number) const {
         return join({", column ", number + 1, names[number].empty() ? "" : " (" + show(names[number]) + ")"});
     }
 
@@ -26,11 +26,11 @@ struct Outline {
 
 class OutlineFinder {
 public:
-    TENSORLOADER_SETUP OutlineFinder(std::string_view text, const CsvOptions& options, const Classifier& classifier)
+    OutlineFinder(std::string_view text, const CsvOptions& options, const Classifier& classifier)
         : options_(options), classifier_(classifier), end_(text.data() + text.size()), sample_(take_sample(text)),
           judge_(sample_, options, classifier) {}
 
-    TENSORLOADER_SETUP Outline find() const {
+    Outline find() const {
         const Rows all = sample_.rows;
         if (all.empty() && sample_.fault) throw *sample_.fault;
         if (all.empty()) fail({"it has no rows."});

@@ -212,7 +212,7 @@ private:
         return policy == Missing::fill && !role.text ? rules_.options.fill : NAN;
     }
 
-    TENSORLOADER_SETUP Fault fault(Index column, const char* at, std::initializer_list<Piece> pieces) const {
+    Fault fault(Index column, const char* at, std::initializer_list<Piece> pieces) const {
         return {at, rules_.outline.column(column) + join(pieces)};
     }
 

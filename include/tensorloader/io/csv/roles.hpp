@@ -20,8 +20,7 @@ struct Role {
 
 class Roles {
 public:
-    TENSORLOADER_SETUP Roles(const Outline& outline, const CsvOptions& options)
-        : columns(outline.width()), outline_(outline) {
+    Roles(const Outline& outline, const CsvOptions& options) : columns(outline.width()), outline_(outline) {
         for (Index number = 0; number < outline.width(); ++number) {
             if (!outline.names[number].empty()) by_name_.emplace(lower_case(outline.names[number]), number);
             columns[number].text = outline.has_words[number];

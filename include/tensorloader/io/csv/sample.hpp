@@ -31,7 +31,7 @@ inline SampleRow read_row(Splitter& splitter) {
 }
 
 struct Sample {
-    TENSORLOADER_SETUP Sample(std::string_view text, char mark) : separator(mark) {
+    Sample(std::string_view text, char mark) : separator(mark) {
         Splitter splitter(text.data(), text.data() + text.size(), separator);
         try {
             while (rows.size() < 200 && (rows.size() < 12 || splitter.at - text.data() < 1 << 16) &&
@@ -68,7 +68,7 @@ struct Sample {
 
 /// The separator under which the most rows are equally wide. Between equals, the one that gives more numbers: decimal
 /// commas can be as regular as separators.
-TENSORLOADER_SETUP inline Sample find_separator(std::string_view text, const Classifier& classifier) {
+inline Sample find_separator(std::string_view text, const Classifier& classifier) {
     std::optional<Sample> best;
     std::optional<Fault> fault;
     const auto score = [&](const Sample& sample) {

@@ -22,7 +22,7 @@ inline Index count_line_ends(std::string_view text) {
 }
 
 /// A cell as a message shows it: in quotes, short, and with no control characters.
-TENSORLOADER_SETUP inline std::string show(std::string_view cell) {
+inline std::string show(std::string_view cell) {
     std::string text(cell.substr(0, 40));
     for (char& c : text) c = static_cast<unsigned char>(c) < ' ' ? '?' : c;
     return join({"\"", text, cell.size() > text.size() ? "...\"" : "\""});
@@ -31,7 +31,7 @@ TENSORLOADER_SETUP inline std::string show(std::string_view cell) {
 /// Its errors leave it to the caller to name the file.
 class Text {
 public:
-    TENSORLOADER_SETUP explicit Text(const char* path) : file_(path), all_(file_.bytes()) {
+    explicit Text(const char* path) : file_(path), all_(file_.bytes()) {
         if (is_gzip(all_)) inflate(path);
         if (all_.starts_with("\xff\xfe") || all_.starts_with("\xfe\xff")) from_utf16();
         if (all_.starts_with("PK\3\4")) fail({"it is a zip archive or a spreadsheet. Unpack it, or export it as CSV."});
@@ -45,7 +45,7 @@ public:
     std::string_view all() const { return all_; }
 
     /// "line 7"
-    TENSORLOADER_SETUP std::string line(const char* at) const {
+    std::string line(const char* at) const {
         return join({"line ", 1 + count_line_ends(all_.substr(0, at - all_.data()))});
     }
 

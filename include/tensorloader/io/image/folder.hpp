@@ -16,7 +16,7 @@ struct DamagedImage {
 namespace detail::image {
 
 /// Takes the files that cannot be decoded out of the list.
-TENSORLOADER_SETUP inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files) {
+inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files) {
     Team team(std::min(usable_cores(), 64));
     std::vector<Reader> readers(team.size());
     std::vector<std::string> causes(files.size());

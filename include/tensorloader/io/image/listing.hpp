@@ -20,8 +20,7 @@ public:
         Index label;
     };
 
-    TENSORLOADER_SETUP Listing(const std::filesystem::path& root, std::vector<std::string> given)
-        : classes(std::move(given)) {
+    Listing(const std::filesystem::path& root, std::vector<std::string> given) : classes(std::move(given)) {
         if (std::filesystem::is_regular_file(root))
             fail({"it is a file, not a folder. Open one image with open_image."});
         const Folder top = read(root);

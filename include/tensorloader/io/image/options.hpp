@@ -37,7 +37,7 @@ struct ImageOptions {
 
 namespace detail::image {
 
-TENSORLOADER_SETUP inline void check_options(const ImageOptions& options) {
+inline void check_options(const ImageOptions& options) {
     const Index longest = std::max(options.height, options.width), most = 16384;
     if (options.height < 1 || options.width < 1 || longest > most)
         fail({"height is ", options.height, " and width ", options.width, ". Each must be from 1 to ", most, "."});

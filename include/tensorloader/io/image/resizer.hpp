@@ -1,11 +1,14 @@
 // Resizes RGB pixels: down the columns into one line, then along that line. Both forms give the same bytes.
 #pragma once
 
-#include <tensorloader/arch/cpu/intrinsics.hpp>
 #include <tensorloader/core/isa.hpp>
 #include <tensorloader/io/image/filter.hpp>
 
 #include <cstring>
+
+#ifdef TENSORLOADER_AVX2
+#include <immintrin.h>
+#endif
 
 namespace tensorloader::detail::image {
 

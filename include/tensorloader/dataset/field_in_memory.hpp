@@ -32,7 +32,7 @@ struct StoredRows {
 
 /// A list of arrays, numbered end to end, and a map from the dataset's indices into them. The dataset keeps the arrays
 /// alive.
-struct Resident {
+struct FieldInMemory {
     struct Array {
         const std::byte* data;
         Index stride; ///< Bytes from one row to the next.

@@ -1,7 +1,7 @@
 // A dataset as a backend reads it.
 #pragma once
 
-#include <tensorloader/arch/job.hpp>
+#include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/transform/plan.hpp>
@@ -9,16 +9,16 @@
 namespace tensorloader::detail {
 
 /// What a backend is made for.
-struct Source {
+struct Pipeline {
     Body data;
     std::vector<Plan> plans;
-    bool changes = false; ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
+    bool rows_change = false; ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
 };
 
-using SharedSource = std::shared_ptr<const Source>;
+using SharedPipeline = std::shared_ptr<const Pipeline>;
 
 /// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error.
-inline void read_rows(const DatasetBody& data, const Job& job, const Column* columns, IndexScratch& scratch) {
+inline void read_rows(const DatasetBody& data, const BatchJob& job, const Column* columns, IndexScratch& scratch) {
     if (job.indices.empty()) return;
     ReadContext context{job.seed, job.epoch, job.first_position, scratch};
     try {
@@ -46,7 +46,7 @@ inline Index find_bad_label(const Plan& plan, const std::byte* stored) {
     return -1;
 }
 
-inline void check_labels(const Plan& plan, const Job& job, Index row, const std::byte* stored) {
+inline void check_labels(const Plan& plan, const BatchJob& job, Index row, const std::byte* stored) {
     if (const Index bad = find_bad_label(plan, stored); bad >= 0)
         fail({job.describe(row), ": \"", plan.source.name, "\" holds the label ",
               read_number(stored, plan.source.dtype, bad), ", but one_hot(", plan.classes,

@@ -36,23 +36,21 @@ private:
     bool is_number_ = false;
 };
 
-namespace detail {
-
 /// A part for each field, in the schema's order or by name. It is a view, for the length of a call.
-class Sample {
+class PushedSample {
 public:
-    Sample(std::initializer_list<Part> parts) : parts_(parts) {}
-    Sample(std::span<const Part> parts) : parts_(parts) {}
-    Sample(const std::vector<Part>& parts) : parts_(parts) {}
+    PushedSample(std::initializer_list<Part> parts) : parts_(parts) {}
+    PushedSample(std::span<const Part> parts) : parts_(parts) {}
+    PushedSample(const std::vector<Part>& parts) : parts_(parts) {}
 
     /// `sizes` are the fields' bytes.
     void check(const Schema& schema, std::span<const Index> sizes) const {
         if (parts_.size() != schema.size())
-            fail({"push: the sample has ", parts_.size(), " parts, but the schema has ", list_names(schema),
-                  ". Give one a field."});
+            detail::fail({"push: the sample has ", parts_.size(), " parts, but the schema has ",
+                          detail::list_names(schema), ". Give one a field."});
         for (const Part& one : parts_)
             if (one.name().empty() != parts_[0].name().empty())
-                fail({"push: only some of the sample's parts have names. Name all or none."});
+                detail::fail({"push: only some of the sample's parts have names. Name all or none."});
         for (std::size_t field = 0; field < schema.size(); ++field) {
             const Part& given = part(schema, field);
             if (given.dtype().value_or(schema[field].dtype) != schema[field].dtype ||
@@ -65,22 +63,22 @@ public:
         if (parts_[field].name().empty() || parts_[field].name() == schema[field].name) return parts_[field];
         for (const Part& other : parts_)
             if (other.name() == schema[field].name) return other;
-        fail({"push: the sample has \"", parts_[field].name(), "\", and no \"", schema[field].name,
-              "\". The schema has ", list_names(schema), "."});
+        detail::fail({"push: the sample has \"", parts_[field].name(), "\", and no \"", schema[field].name,
+                      "\". The schema has ", detail::list_names(schema), "."});
     }
 
 private:
-    [[noreturn]] TENSORLOADER_SETUP static void fail_part(const Field& field, const Part& given) {
+    [[noreturn]] static void fail_part(const Field& field, const Part& given) {
         if (!given.dtype())
-            fail({"push: the field ", describe(field), " takes ", bytes_of(field), " bytes, not ", given.bytes().size(),
-                  "."});
-        fail({"push: the field ", describe(field), " takes ", field.shape.elements(), " of ",
-              facts(field.dtype).cpp_name, ", not ", std::ssize(given.bytes()) / size_of(*given.dtype()), " of ",
-              facts(*given.dtype()).cpp_name, "."});
+            detail::fail({"push: the field ", detail::describe(field), " takes ", detail::bytes_of(field),
+                          " bytes, not ", given.bytes().size(), "."});
+        detail::fail({"push: the field ", detail::describe(field), " takes ", field.shape.elements(), " of ",
+                      detail::facts(field.dtype).cpp_name, ", not ",
+                      std::ssize(given.bytes()) / size_of(*given.dtype()), " of ",
+                      detail::facts(*given.dtype()).cpp_name, "."});
     }
 
     std::span<const Part> parts_;
 };
 
-} // namespace detail
 } // namespace tensorloader

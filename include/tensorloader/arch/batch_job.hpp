@@ -11,7 +11,7 @@ namespace tensorloader::detail {
 class Permutation;
 
 /// With the data and the plans, this decides every byte of a batch.
-struct Job {
+struct BatchJob {
     std::uint64_t seed = 0;
     Index epoch = 0, first_position = 0;
     std::span<const Index> indices{}; ///< Of the valid rows.
@@ -26,7 +26,7 @@ struct Job {
     /// `derive(transform_key(), position)` keys a sample's crops and flips.
     Key transform_key() const { return epoch_key(Purpose::transform, seed, epoch); }
 
-    TENSORLOADER_SETUP std::string describe(Index row) const {
+    std::string describe(Index row) const {
         if (pushed) return join({"the pushed sample at position ", first_position + row});
         return join({"sample ", indices[row], " (epoch ", epoch, ", position ", first_position + row, ")"});
     }

@@ -9,16 +9,15 @@
 
 namespace tensorloader::detail {
 
-class Folder;
+class PlanBuilder;
 
 /// The most pixels along a side of an image, its padding or a crop, and the most classes of `one_hot`.
 inline constexpr Index max_extent = Index{1} << 24;
 
-/// A step's arguments, and the member of Folder that takes them.
+/// A step's arguments, and the member of PlanBuilder that takes them.
 struct StepData {
     const char* name;
-    void (Folder::*fold)(const StepData&);
-    KernelLink kernels{};
+    void (PlanBuilder::*fold)(const StepData&);
     DType dtype = DType::f32;
     double factor = 1;
     Index height = 0, width = 0, padding = 0, classes = 0;
@@ -27,20 +26,19 @@ struct StepData {
     std::vector<double> means{}, deviations{};
 };
 
-class Folder {
+class PlanBuilder {
 public:
-    TENSORLOADER_SETUP explicit Folder(const Field& field) : plan_{field, field}, exact_(field.dtype) {
+    explicit PlanBuilder(const Field& field) : plan_{field, field}, exact_(field.dtype) {
         plan_.geometry.source_width = plan_.geometry.width = field.shape.elements();
     }
 
-    TENSORLOADER_SETUP void add(const StepData& step) {
+    void add(const StepData& step) {
         step_ = step.name;
         (this->*step.fold)(step);
-        if (step.kernels.family > plan_.kernels.family) plan_.kernels = step.kernels;
         check_field(plan_.output);
     }
 
-    TENSORLOADER_SETUP Plan finish() {
+    Plan finish() {
         const double most = plan_.wide() ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
         step_ = "scale or normalize";
         for (const Coefficients& c : plan_.coefficients)
@@ -51,18 +49,18 @@ public:
         return std::move(plan_);
     }
 
-    TENSORLOADER_SETUP void cast(const StepData& step) {
+    void cast(const StepData& step) {
         if (step.dtype != plan_.output.dtype) require_exact();
         plan_.output.dtype = step.dtype;
     }
 
-    TENSORLOADER_SETUP void scale(const StepData& step) {
+    void scale(const StepData& step) {
         const double factor = step.factor;
         begin_arithmetic();
         for (Coefficients& c : plan_.coefficients) c = {c.a * factor, c.b * factor, c.fill * factor};
     }
 
-    TENSORLOADER_SETUP void normalize(const StepData& step) {
+    void normalize(const StepData& step) {
         const std::vector<double>&means = step.means, &deviations = step.deviations;
         begin_arithmetic();
         const Index count = std::max(std::ssize(means), std::ssize(deviations));
@@ -74,7 +72,7 @@ public:
         }
     }
 
-    TENSORLOADER_SETUP void reshape(const StepData& step) {
+    void reshape(const StepData& step) {
         const Shape& shape = step.shape;
         if (shape.elements() != plan_.output.shape.elements())
             refuse({to_string(shape), " has ", shape.elements(), " elements, but ", describe(plan_.output), " has ",
@@ -84,7 +82,7 @@ public:
         reshaped_image_ = is_image_;
     }
 
-    TENSORLOADER_SETUP void one_hot(const StepData& step) {
+    void one_hot(const StepData& step) {
         const Index classes = step.classes;
         Geometry& g = plan_.geometry;
         if (plan_.arithmetic || plan_.classes != 0)
@@ -106,43 +104,43 @@ public:
         }
     }
 
-    TENSORLOADER_SETUP void random_crop(const StepData& step) { crop(step, random_crop_draw); }
+    void random_crop(const StepData& step) { crop(step, random_crop_draw); }
 
-    TENSORLOADER_SETUP void center_crop(const StepData& step) { crop(step, no_draw); }
+    void center_crop(const StepData& step) { crop(step, no_draw); }
 
-    TENSORLOADER_SETUP void random_flip(const StepData& /*step*/) {
+    void random_flip(const StepData& /*step*/) {
         const bool has_channels = enter_image();
         add_move({.flips = true}, random_flip_draw);
         leave_image(has_channels);
     }
 
-    TENSORLOADER_SETUP void channels_first(const StepData& /*step*/) { transpose(true); }
+    void channels_first(const StepData& /*step*/) { transpose(true); }
 
-    TENSORLOADER_SETUP void channels_last(const StepData& /*step*/) { transpose(false); }
+    void channels_last(const StepData& /*step*/) { transpose(false); }
 
 private:
-    [[noreturn]] TENSORLOADER_SETUP void refuse(std::initializer_list<Piece> reason) const {
+    [[noreturn]] void refuse(std::initializer_list<Piece> reason) const {
         fail({"on(\"", plan_.source.name, "\", ...): ", step_, ": ", join(reason)});
     }
 
-    TENSORLOADER_SETUP void require_exact() const {
+    void require_exact() const {
         if (!is_lossless(exact_, plan_.output.dtype))
             refuse({"it follows a lossy cast from ", to_string(exact_), " to ", to_string(plan_.output.dtype),
                     ", and a field is rounded only once. Remove that cast, or make it the last one."});
     }
 
-    TENSORLOADER_SETUP void become_float() {
+    void become_float() {
         require_exact();
         if (plan_.output.dtype != DType::f64) plan_.output.dtype = DType::f32;
     }
 
-    TENSORLOADER_SETUP void begin_arithmetic() {
+    void begin_arithmetic() {
         become_float();
         exact_ = plan_.output.dtype;
         plan_.arithmetic = true;
     }
 
-    TENSORLOADER_SETUP void spread_over_channels(Index count) {
+    void spread_over_channels(Index count) {
         const Shape& shape = plan_.output.shape;
         const std::size_t axis = channel_axis(plan_.output);
         if (axis == std::string::npos)
@@ -157,7 +155,7 @@ private:
         plan_.coefficient_stride = stride;
     }
 
-    TENSORLOADER_SETUP void require_same_channels(Index count, Index stride) const {
+    void require_same_channels(Index count, Index stride) const {
         const Index known = std::ssize(plan_.coefficients);
         if (known > 1 && (known != count || plan_.coefficient_stride != stride))
             refuse(
@@ -166,14 +164,14 @@ private:
 
     std::string_view layout() const { return layout_of(plan_.output); }
 
-    TENSORLOADER_SETUP void transpose(bool planar) {
+    void transpose(bool planar) {
         enter_image();
         plan_.geometry.planar = planar;
         leave_image(true);
     }
 
     /// Returns whether the image has a channel axis.
-    TENSORLOADER_SETUP bool enter_image() {
+    bool enter_image() {
         const std::string_view axes = layout();
         if (reshaped_image_) refuse({"a reshape stands between image steps. Put it before them all, or after."});
         if (axes != "HW" && axes != "HWC" && axes != "CHW")
@@ -182,7 +180,7 @@ private:
         return axes.size() == 3;
     }
 
-    TENSORLOADER_SETUP void leave_image(bool has_channels) {
+    void leave_image(bool has_channels) {
         const Geometry& g = plan_.geometry;
         plan_.coefficient_stride = g.planar ? g.height * g.width : 1;
         plan_.output.layout = g.planar ? "CHW" : has_channels ? "HWC" : "HW";
@@ -191,7 +189,7 @@ private:
                                             : Shape(g.height, g.width);
     }
 
-    TENSORLOADER_SETUP void begin_image(bool has_channels, bool planar) {
+    void begin_image(bool has_channels, bool planar) {
         const Shape& shape = plan_.output.shape;
         Geometry& g = plan_.geometry;
         g.planar = planar;
@@ -211,17 +209,18 @@ private:
         is_image_ = true;
     }
 
-    TENSORLOADER_SETUP void add_move(Move move, std::uint32_t kind) {
+    void add_move(CropOrFlip move, std::uint32_t kind) {
         Geometry& g = plan_.geometry;
-        if (g.move_count == Geometry::max_moves) refuse({"a field takes at most ", g.move_count, " crops and flips."});
+        if (g.crop_or_flip_count == Geometry::max_crops_and_flips)
+            refuse({"a field takes at most ", g.crop_or_flip_count, " crops and flips."});
         move.draw = kind << 16;
-        for (int i = 0; i < g.move_count; ++i) move.draw += g.moves[i].draw >> 16 == kind ? 1 : 0;
+        for (int i = 0; i < g.crop_or_flip_count; ++i) move.draw += g.crops_and_flips[i].draw >> 16 == kind ? 1 : 0;
         move.height = static_cast<int>(g.height);
         move.width = static_cast<int>(g.width);
-        g.moves[g.move_count++] = move;
+        g.crops_and_flips[g.crop_or_flip_count++] = move;
     }
 
-    TENSORLOADER_SETUP void crop(const StepData& step, std::uint32_t kind) {
+    void crop(const StepData& step, std::uint32_t kind) {
         const bool has_channels = enter_image();
         Geometry& g = plan_.geometry;
         const auto spare_rows = static_cast<int>(g.height + 2 * step.padding - step.height);
@@ -230,7 +229,7 @@ private:
             refuse({"the crop of ", step.height, " x ", step.width, " is larger than the image of ", g.height, " x ",
                     g.width, " (read as ", layout(), ") with a padding of ", step.padding,
                     ". Crop less, or set the field's layout."});
-        Move move;
+        CropOrFlip move;
         if (kind == no_draw) {
             move.top = spare_rows / 2, move.left = spare_columns / 2;
         } else {

@@ -1,0 +1,2 @@
+// The compiled mode's datasets, steps and loaders.
+#include <tensorloader/tensorloader.hpp>
