@@ -1,3 +1,3 @@
 // The compiled mode's Cpu and Reference backends.
-#include <tensorloader/arch/cpu/cpu.hpp>
-#include <tensorloader/arch/reference/reference.hpp>
+#include <tensorloader/arch/cpu/cpu.ipp>
+#include <tensorloader/arch/reference/reference.ipp>

@@ -3,12 +3,14 @@
 
 #include "support/loading.hpp"
 
+#include <memory>
+
 /// Cpu with the kernels for processors that have no AVX2.
 struct Portable {};
 
 template <> struct tl::detail::ArchTraits<Portable> : ArchTraits<Cpu> {
     static std::unique_ptr<Backend> make_backend(const Portable& /*arch*/, const SharedPipeline& pipeline) {
-        return std::make_unique<CpuBackend>(pipeline, Isa::portable);
+        return make_cpu_backend(pipeline, Isa::portable);
     }
 };
 

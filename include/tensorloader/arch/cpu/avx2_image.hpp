@@ -1,79 +1,143 @@
-// Runs a plan on images of bytes. One byte shuffle de-interleaves, widens, flips and pads eight elements.
+// The byte image kernel: runs a plan with crops, flips or a transposition on images of bytes, with AVX2.
+//
+// It makes each output line in vectors of eight elements. For a vector, it loads two pieces of 16 bytes from a row of
+// stored pixels, and one byte shuffle puts the right byte into each lane. That shuffle separates the channels, crops,
+// flips and widens all at once. A multiply-add then scales the values, and gives the lanes of padding their fill value.
+//
+// The speed comes from working each thing out as seldom as possible:
+//
+//   Recipe     once a plan, for each vector of a line      which pixel and channel each lane is, and its coefficients
+//   Placement  once a sample                               the horizontal crop and the flip that the sample drew
+//   Pick       once a sample, from a Recipe and Placement  the shuffle, where to load from, and which lanes are padding
+//   Plane      once a plane of a sample                    the addresses and the vertical crop
+//
+// For example, take an RGB image that becomes three planes. The Recipe for the first vector of the green plane says
+// "channel 1 of pixels 0 to 7". If the sample's crop starts at pixel 2, those are the bytes 7, 10, ..., 28 of a stored
+// row. So the Pick loads from the offsets 7 and 19, and takes the bytes 0, 3, 6 and 9 of each piece. The same Pick then
+// makes that vector in every line of the Plane.
+//
+// avx2_pick.hpp has the first three types, and avx2_lines.hpp has Plane and the loops.
 #pragma once
 
+#include <tensorloader/arch/cpu/avx2_lanes.hpp>
 #include <tensorloader/arch/cpu/avx2_lines.hpp>
-#include <tensorloader/arch/cpu/image.hpp>
+#include <tensorloader/arch/cpu/avx2_pick.hpp>
+#include <tensorloader/arch/cpu/chain.hpp>
+#include <tensorloader/arch/cpu/kernel.hpp>
+#include <tensorloader/arch/cpu/output_lines.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/isa.hpp>
+#include <tensorloader/transform/geometry.hpp>
+#include <tensorloader/transform/plan.hpp>
 
 #ifdef TENSORLOADER_AVX2
 
+#include <algorithm>
+#include <iterator>
+#include <vector>
+
 namespace tensorloader::detail::cpu::avx2 {
 
-/// Each half of an output vector is shuffled out of 16 stored bytes. Those never reach outside their stored row, so the
-/// kernel reads no byte that is not the sample's.
+/// No load reaches outside its row of stored pixels, so the kernel reads no byte that is not the sample's.
 class ByteImageKernel final : public Kernel {
 public:
-    /// Whether any four neighbours in an output line lie within 16 bytes of one stored row.
-    static bool takes(const Plan& plan) {
-        const Geometry& g = plan.geometry;
-        const Lines lines(g);
+    /// Whether this kernel takes the plan. Above all, the four lanes of each half of a vector must come from within
+    /// `shuffle_reach` bytes of one row of stored pixels.
+    static bool can_run(const Plan& plan) {
+        const Geometry& geometry = plan.geometry;
+        const OutputLines lines(geometry);
         if (plan.source.dtype != DType::u8 || !can_store(plan.output.dtype) || !plan.same_at_each_pixel()) return false;
-        if (lines.length < 8 || g.row_stride < 16 || g.pixel_stride > 8) return false;
-        return lines.depth == 1 ? g.pixel_stride <= 5 : g.channel_stride == 1;
+        if (lines.length < lane_count || geometry.row_stride < shuffle_reach) return false;
+        if (lines.depth == 1) return geometry.pixel_stride <= widest_separated_pixel;
+        return geometry.channel_stride == 1 && geometry.pixel_stride <= widest_interleaved_pixel;
     }
 
     explicit ByteImageKernel(const Plan& plan)
-        : geometry_(plan.geometry), lines_(geometry_), from_bytes_(bytes_of(plan.source)),
-          line_bytes_(lines_.length * size_of(plan.output.dtype)), vectors_(divide_up(lines_.length, 8)),
-          recipes_(lines_.planes * vectors_),
-          make_lines_(visit_store(plan.output.dtype, []<class To>(To) -> MakeLines { return make_lines<To>; })) {
-        for (Index i = 0; i < std::ssize(recipes_) * 8; ++i) {
-            const Index place =
-                std::min(i / 8 % vectors_ * 8, lines_.length - 8); // The last vector overlaps the one before.
-            const Index lane = i % 8, channel = i / 8 / vectors_ + (place + lane) % lines_.depth;
-            const Coefficients c = effective_coefficients(plan, channel % std::ssize(plan.coefficients));
-            Recipe& recipe = recipes_[i / 8];
-            recipe.place = place * size_of(plan.output.dtype);
-            recipe.pixel[lane] = static_cast<int>((place + lane) / lines_.depth * geometry_.pixel_stride);
-            recipe.channel[lane] = static_cast<int>(geometry_.channel_stride == 1 ? channel : 0);
-            recipe.a[lane] = static_cast<float>(c.a);
-            recipe.b[lane] = static_cast<float>(c.b);
-            recipe.fill[lane] = static_cast<float>(c.fill);
-        }
+        : geometry_(plan.geometry), lines_(geometry_), stored_bytes_(bytes_of(plan.source)),
+          line_bytes_(lines_.length * size_of(plan.output.dtype)),
+          vectors_per_line_(divide_up(lines_.length, lane_count)), recipes_(lines_.planes * vectors_per_line_),
+          make_strip_(visit_storable(plan.output.dtype, []<class To>(To) -> MakeStrip { return make_strip<To>; })) {
+        for (Index plane = 0; plane < lines_.planes; ++plane)
+            for (Index vector = 0; vector < vectors_per_line_; ++vector)
+                recipes_[plane * vectors_per_line_ + vector] = make_recipe(plan, plane, vector);
     }
 
-    TENSORLOADER_AVX2 void run_rows(const FieldJob& job) const {
-        const Geometry& g = geometry_;
-        const Index distance = prefetch_distance(from_bytes_),
-                    plane_stride = g.channel_stride == 1 ? 0 : g.channel_stride;
-        Plane plane{.output = job.output, .lines = g.height, .row_stride = g.row_stride, .line_bytes = line_bytes_};
-        if (distance != 0)
-            plane.ahead_step = std::min<Index>(16, divide_up(from_bytes_, std::ssize(recipes_) * g.height));
+    void run(const FieldJob& job) const override { run_with_avx2(job); }
+
+private:
+    /// Where a line has one element a pixel, four lanes span three pixels and one byte.
+    static constexpr Index widest_separated_pixel = (shuffle_reach - 1) / 3;
+    /// Where a line has all channels, four lanes of a flipped sample may span two whole pixels.
+    static constexpr Index widest_interleaved_pixel = shuffle_reach / 2;
+    /// A column prefetches once for each of its lines, so a longer stride would skip cache lines.
+    static constexpr Index longest_ahead_stride = cache_line / column_vectors;
+
+    Recipe make_recipe(const Plan& plan, Index plane, Index vector) const {
+        // The last vector of a line may overlap the one before it.
+        const Index first = std::min(vector * lane_count, lines_.length - lane_count);
+        Recipe recipe{};
+        recipe.output_offset = first * size_of(plan.output.dtype);
+        for (Index lane = 0; lane < lane_count; ++lane) {
+            const Index x = (first + lane) / lines_.depth;
+            const Index channel = plane + (first + lane) % lines_.depth;
+            const Coefficients coefficients = effective_coefficients(plan, channel % std::ssize(plan.coefficients));
+            recipe.pixel[lane] = static_cast<int>(x * geometry_.pixel_stride);
+            recipe.channel[lane] = static_cast<int>(stored_interleaved() ? channel : 0);
+            recipe.a[lane] = static_cast<float>(coefficients.a);
+            recipe.b[lane] = static_cast<float>(coefficients.b);
+            recipe.fill[lane] = static_cast<float>(coefficients.fill);
+        }
+        return recipe;
+    }
+
+    /// Whether a stored pixel has its channels side by side. If so, the shuffle selects the channel. If not, each
+    /// output plane reads a stored plane of its own.
+    bool stored_interleaved() const { return geometry_.channel_stride == 1; }
+
+    TENSORLOADER_AVX2 void run_with_avx2(const FieldJob& job) const {
+        const Index distance = prefetch_distance(stored_bytes_);
+        const Index stored_plane_stride = stored_interleaved() ? 0 : geometry_.channel_stride;
+        Plane plane{.output = job.output,
+                    .lines = geometry_.height,
+                    .row_stride = geometry_.row_stride,
+                    .line_bytes = line_bytes_};
+        if (distance != 0) {
+            // The prefetching of a later sample is spread evenly over the making of this one.
+            const Index vectors_per_sample = std::ssize(recipes_) * geometry_.height;
+            plane.ahead_stride = std::min(longest_ahead_stride, divide_up(stored_bytes_, vectors_per_sample));
+        }
 
         for (Index row = 0; row < job.rows.count; ++row) {
-            const Window w = g.window(job.sample_key(row));
-            const Placement placement(w, g);
+            const Window window = geometry_.window(job.sample_key(row));
+            const Placement placement(window, geometry_);
             plane.stored = job.rows[row];
             plane.ahead = job.rows.ahead(row, distance);
-            plane.top = w.top, plane.begin = w.y_begin, plane.end = w.y_end;
+            plane.top = window.top;
+            plane.begin = window.y_begin;
+            plane.end = window.y_end;
             const Recipe* recipes = recipes_.data();
-            for (Index p = 0; p < lines_.planes;
-                 ++p, plane.stored += plane_stride, plane.output += g.height * line_bytes_) {
-                for (Index left = vectors_, count = 0; left > 0; left -= count, recipes += count) {
-                    count = std::min(strip, left);
-                    make_lines_(placement, recipes, count, plane);
+            for (Index i = 0; i < lines_.planes; ++i) {
+                Index remaining = vectors_per_line_;
+                while (remaining > 0) {
+                    const Index count = std::min(strip_vectors, remaining);
+                    make_strip_(placement, recipes, count, plane);
+                    recipes += count;
+                    remaining -= count;
                 }
+                plane.stored += stored_plane_stride;
+                plane.output += geometry_.height * line_bytes_;
             }
         }
     }
 
-    void run(const FieldJob& job) const override { run_rows(job); }
-
-private:
     Geometry geometry_;
-    Lines lines_;
-    Index from_bytes_, line_bytes_, vectors_;
-    std::vector<Recipe> recipes_; ///< For each plane, one a vector of its lines.
-    MakeLines make_lines_;
+    OutputLines lines_;
+    Index stored_bytes_; ///< The size of a stored sample.
+    Index line_bytes_;   ///< The size of an output line.
+    Index vectors_per_line_;
+    std::vector<Recipe> recipes_; ///< Each plane has `vectors_per_line_` of them.
+    MakeStrip make_strip_;
 };
 
 } // namespace tensorloader::detail::cpu::avx2

@@ -1,151 +1,148 @@
-// The inner loops of the byte image kernel: they make the lines of one plane from a table of shuffles.
+// The inner loops of the byte image kernel, which make the lines of one plane. avx2_image.hpp says how they are used.
 #pragma once
 
 #include <tensorloader/arch/cpu/avx2_lanes.hpp>
-#include <tensorloader/transform/geometry.hpp>
+#include <tensorloader/arch/cpu/avx2_pick.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/attributes.hpp>
+#include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/isa.hpp>
 
 #ifdef TENSORLOADER_AVX2
 
+#include <immintrin.h>
+
+#include <cstddef>
+
 namespace tensorloader::detail::cpu::avx2 {
 
-/// What is known of one vector of a line before the sample is.
-struct alignas(32) Recipe {
-    int pixel[8], channel[8]; ///< In stored bytes.
-    float a[8], b[8], fill[8];
-    Index place; ///< In the output line, in bytes.
-};
+/// A plane is made in vertical strips of at most this many vectors, which bounds the picks that are on the stack.
+inline constexpr Index strip_vectors = 128;
+/// A strip of at most this many vectors is narrow, and is made in columns.
+inline constexpr Index narrow_strip_vectors = 8;
+/// A column is this many vectors wide, because the registers hold that many picks.
+inline constexpr int column_vectors = 4;
+/// A sample that is too long for a later one to be prefetched has its own rows of pixels prefetched, this many ahead.
+inline constexpr Index pixel_rows_ahead = 4;
 
-/// How to make that vector in every line of one plane of one sample.
-struct Pick {
-    __m256i shuffle;
-    __m256 a, b;
-    Index low, high; ///< Where each half's 16 bytes start in the stored row.
-};
-
-/// One sample's window along a row, in stored bytes.
-struct Placement {
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE Placement(const Window& w, const Geometry& g)
-        : left(all(w.left * g.pixel_stride)), direction(all(w.direction)), begin(all(w.x_begin * g.pixel_stride)),
-          end(all(w.x_end * g.pixel_stride)), last_start(all(g.row_stride - 16)) {}
-
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE static __m256i all(Index value) {
-        return _mm256_set1_epi32(static_cast<int>(value));
-    }
-
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE Pick pick(const Recipe& recipe) const {
-        Pick result;
-        const __m256i pixel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.pixel));
-        const __m256i channel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.channel));
-        const __m256i offset = _mm256_add_epi32(_mm256_add_epi32(left, channel), _mm256_sign_epi32(pixel, direction));
-        __m256i start = _mm256_min_epi32(offset, _mm256_shuffle_epi32(offset, 0x4e));
-        start = _mm256_min_epi32(start, _mm256_shuffle_epi32(start, 0xb1));
-        start = _mm256_max_epi32(_mm256_min_epi32(start, last_start), _mm256_setzero_si256());
-        result.low = _mm256_extract_epi32(start, 0), result.high = _mm256_extract_epi32(start, 4);
-        const __m256i inside = _mm256_andnot_si256(_mm256_cmpgt_epi32(begin, pixel), _mm256_cmpgt_epi32(end, pixel));
-        // A byte with its top bit set shuffles in a zero.
-        result.shuffle =
-            _mm256_or_si256(_mm256_sub_epi32(offset, start), _mm256_xor_si256(_mm256_srli_epi32(inside, 24), all(-1)));
-        // Padding is fma(0, -0, fill), which is `fill` whatever its sign.
-        const __m256 keep = _mm256_castsi256_ps(inside);
-        result.a = _mm256_blendv_ps(_mm256_set1_ps(-0.F), _mm256_load_ps(recipe.a), keep);
-        result.b = _mm256_blendv_ps(_mm256_load_ps(recipe.fill), _mm256_load_ps(recipe.b), keep);
-        return result;
-    }
-
-    __m256i left, direction, begin, end, last_start;
-};
-
-/// Vectors of a line whose picks are on the stack at once.
-inline constexpr Index strip = 128;
-
-/// Line y is stored row `top` + y if it is in [begin, end), and padding otherwise.
+/// One plane of one sample: where its input and output are, and the vertical part of the sample's window. Line y is
+/// made from the stored row of pixels `top` + y if y is in [begin, end), and is padding otherwise.
 struct Plane {
     const std::byte* stored = nullptr;
     std::byte* output = nullptr;
-    Index lines = 0, row_stride = 0, line_bytes = 0;
-    Index top = 0, begin = 0, end = 0;
-    const std::byte* ahead = nullptr; ///< Walks through a later sample, to prefetch it.
-    Index ahead_step = 0;             ///< For each vector made. With 0, later rows of this sample are prefetched.
+    Index lines = 0;
+    Index row_stride = 0; ///< The bytes from one row of stored pixels to the next.
+    Index line_bytes = 0; ///< The size of an output line.
+    Index top = 0;
+    Index begin = 0;
+    Index end = 0;
+    const std::byte* ahead = nullptr; ///< The next byte to prefetch in a later sample. The loops advance it.
+    Index ahead_stride = 0;           ///< How far it advances for each vector made, or 0 if the samples are too long.
 };
 
-TENSORLOADER_AVX2 TENSORLOADER_INLINE __m256 picked(const std::byte* row, const Pick& pick) {
-    const __m256i bytes = _mm256_inserti128_si256(_mm256_castsi128_si256(load_16_bytes(row + pick.low)),
-                                                  load_16_bytes(row + pick.high), 1);
-    return _mm256_fmadd_ps(_mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, pick.shuffle)), pick.a, pick.b);
-}
-
-/// Pads `N` vectors of each line from `line` to `stop`.
+/// Pads a column of `N` vectors in each line from `line` up to `stop`. It advances `line` and `ahead`.
 template <class To, int N>
 TENSORLOADER_AVX2 TENSORLOADER_INLINE void pad_column(const Recipe* recipes, const Plane& plane, const std::byte* stop,
                                                       std::byte*& line, const std::byte*& ahead) {
-    const Index last = recipes[N - 1].place - recipes[0].place, line_bytes = plane.line_bytes,
-                ahead_step = plane.ahead_step * N;
-    for (; line < stop; line += line_bytes, ahead += ahead_step) {
+    constexpr Index vector_bytes = lane_count * sizeof(To);
+    const Index last_offset = recipes[N - 1].output_offset - recipes[0].output_offset;
+    const Index line_bytes = plane.line_bytes;
+    const Index ahead_stride = plane.ahead_stride * N;
+    while (line < stop) {
         __builtin_prefetch(ahead);
-        prefetch_output(line, N * 8 * Index{sizeof(To)});
+        prefetch_output(line, N * vector_bytes);
 #pragma GCC unroll 4
-        for (int i = 0; i < N; ++i)
-            store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}), _mm256_load_ps(recipes[i].fill));
+        for (int i = 0; i < N; ++i) {
+            const Index offset = i == N - 1 ? last_offset : i * vector_bytes;
+            store_lanes<To>(line + offset, _mm256_load_ps(recipes[i].fill));
+        }
+        line += line_bytes;
+        ahead += ahead_stride;
     }
 }
 
-/// Goes down the plane making `N` vectors of each line, with their picks in registers.
+/// Goes down the plane and makes `N` neighbouring vectors of each line, with their picks in registers.
 template <class To, int N>
 TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Placement& placement, const Recipe* recipes,
                                                        Plane& plane) {
     Pick picks[N];
 #pragma GCC unroll 4
     for (int i = 0; i < N; ++i) picks[i] = placement.pick(recipes[i]);
-    const Index last = recipes[N - 1].place - recipes[0].place, row_stride = plane.row_stride,
-                line_bytes = plane.line_bytes;
-    const Index ahead_step = plane.ahead_step * N;
+
+    // Only a line's last vector can overlap the one before it, so the other offsets are constants.
+    constexpr Index vector_bytes = lane_count * sizeof(To);
+    const Index last_offset = recipes[N - 1].output_offset - recipes[0].output_offset;
+    const Index row_stride = plane.row_stride;
+    const Index line_bytes = plane.line_bytes;
+    const Index ahead_stride = plane.ahead_stride * N;
     const std::byte* ahead = plane.ahead;
-    std::byte* const first = plane.output + recipes[0].place;
-    std::byte *line = first, *const begin = first + plane.begin * line_bytes,
-              *const end = first + plane.end * line_bytes;
-    pad_column<To, N>(recipes, plane, begin, line, ahead);
-    for (const std::byte* row = plane.stored + (plane.top + plane.begin) * row_stride; line < end;
-         row += row_stride, line += line_bytes, ahead += ahead_step) {
+    std::byte* const first_line = plane.output + recipes[0].output_offset;
+    std::byte* line = first_line;
+    std::byte* const data_begin = first_line + plane.begin * line_bytes;
+    std::byte* const data_end = first_line + plane.end * line_bytes;
+
+    pad_column<To, N>(recipes, plane, data_begin, line, ahead);
+    const std::byte* row = plane.stored + (plane.top + plane.begin) * row_stride;
+    while (line < data_end) {
         __builtin_prefetch(ahead);
-        prefetch_output(line, N * 8 * Index{sizeof(To)});
-        asm("" : "+r"(row)); // Otherwise g++ keeps a pointer for each offset, and runs out of registers.
+        prefetch_output(line, N * vector_bytes);
+        // This hides `row` from the optimiser. Otherwise g++ keeps a pointer for each load, and runs out of registers.
+        asm("" : "+r"(row));
 #pragma GCC unroll 4
-        for (int i = 0; i < N; ++i)
-            store_lanes<To>(line + (i == N - 1 ? last : i * 8 * Index{sizeof(To)}), picked(row, picks[i]));
+        for (int i = 0; i < N; ++i) {
+            const Index offset = i == N - 1 ? last_offset : i * vector_bytes;
+            store_lanes<To>(line + offset, make_vector(row, picks[i]));
+        }
+        row += row_stride;
+        line += line_bytes;
+        ahead += ahead_stride;
     }
-    pad_column<To, N>(recipes, plane, first + plane.lines * line_bytes, line, ahead);
+    pad_column<To, N>(recipes, plane, first_line + plane.lines * line_bytes, line, ahead);
     plane.ahead = ahead;
 }
 
-using MakeLines = void (*)(const Placement& placement, const Recipe* recipes, Index count, Plane& plane);
+/// Makes the vectors that `count` recipes describe, in every line of a plane. `count` is at most `strip_vectors`.
+using MakeStrip = void (*)(const Placement& placement, const Recipe* recipes, Index count, Plane& plane);
 
 template <class To>
-TENSORLOADER_AVX2 void make_lines(const Placement& placement, const Recipe* recipes, Index count, Plane& plane) {
-    if (count <= 8) {
-        for (; count >= 4; count -= 4, recipes += 4) make_column<To, 4>(placement, recipes, plane);
-        for (; count > 0; --count, ++recipes) make_column<To, 1>(placement, recipes, plane);
+TENSORLOADER_AVX2 void make_strip(const Placement& placement, const Recipe* recipes, Index count, Plane& plane) {
+    if (count <= narrow_strip_vectors) {
+        for (; count >= column_vectors; count -= column_vectors) {
+            make_column<To, column_vectors>(placement, recipes, plane);
+            recipes += column_vectors;
+        }
+        for (; count > 0; --count) {
+            make_column<To, 1>(placement, recipes, plane);
+            ++recipes;
+        }
         return;
     }
-    // Going down wide lines in columns would scatter the stores, which costs more than reloading the picks.
-    Pick picks[strip];
+
+    // A wide strip is made line by line. Columns would scatter the stores, which costs more than reloading the picks.
+    Pick picks[strip_vectors];
     for (Index i = 0; i < count; ++i) picks[i] = placement.pick(recipes[i]);
-    const Plane p = plane;
-    for (Index y = 0; y < p.lines; ++y, plane.ahead += p.ahead_step * count) {
-        std::byte* line = p.output + y * p.line_bytes;
-        for (Index offset = 0; offset < p.ahead_step * count; offset += cache_line)
-            __builtin_prefetch(plane.ahead + offset);
-        if (y < p.begin || y >= p.end) {
-            for (Index i = 0; i < count; ++i) store_lanes<To>(line + recipes[i].place, _mm256_load_ps(recipes[i].fill));
-            continue;
-        }
-        const std::byte* row = p.stored + (p.top + y) * p.row_stride;
-        for (Index offset = 0; p.ahead_step == 0 && offset < p.row_stride; offset += cache_line)
-            __builtin_prefetch(row + 4 * p.row_stride + offset);
+    const Plane local = plane; // No store can change a local copy, so its members stay in registers.
+    const Index ahead_per_line = local.ahead_stride * count;
+    for (Index y = 0; y < local.lines; ++y) {
+        std::byte* line = local.output + y * local.line_bytes;
+        for (Index offset = 0; offset < ahead_per_line; offset += cache_line) __builtin_prefetch(plane.ahead + offset);
+        if (y < local.begin || y >= local.end) {
+            for (Index i = 0; i < count; ++i)
+                store_lanes<To>(line + recipes[i].output_offset, _mm256_load_ps(recipes[i].fill));
+        } else {
+            const std::byte* row = local.stored + (local.top + y) * local.row_stride;
+            if (local.ahead_stride == 0) {
+                for (Index offset = 0; offset < local.row_stride; offset += cache_line)
+                    __builtin_prefetch(row + pixel_rows_ahead * local.row_stride + offset);
+            }
 #pragma GCC unroll 2
-        for (Index i = 0; i < count; ++i) {
-            if (i % 2 == 0) prefetch_output(line + recipes[i].place, 1);
-            store_lanes<To>(line + recipes[i].place, picked(row, picks[i]));
+            for (Index i = 0; i < count; ++i) {
+                // Two vectors fill at most one cache line.
+                if (i % 2 == 0) prefetch_output(line + recipes[i].output_offset, 1);
+                store_lanes<To>(line + recipes[i].output_offset, make_vector(row, picks[i]));
+            }
         }
+        plane.ahead += ahead_per_line;
     }
 }
 

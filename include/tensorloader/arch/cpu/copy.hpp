@@ -1,21 +1,33 @@
-// Gathers rows unchanged.
+// Gathers rows unchanged. Short rows are common, and a call of memcpy for each would cost more than its copying, so
+// there is a loop for each range of row lengths.
 #pragma once
 
 #include <tensorloader/arch/cpu/kernel.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/attributes.hpp>
+#include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/core/isa.hpp>
+#include <tensorloader/dataset/field_in_memory.hpp>
+
+#include <cstddef>
+#include <cstring>
 
 namespace tensorloader::detail::cpu {
 
-/// Copies the first `count` rows.
+/// Copies the first `count` of `rows` to `output`, one directly after another.
 using CopyRows = void (*)(const StoredRows& rows, Index count, Index row_bytes, std::byte* output);
 
+/// Rows of at least this many bytes are long. Only they gain from vectors of more than 16 bytes.
+inline constexpr Index shortest_long_row = 32;
+
+/// An unaligned vector of 16 bytes. The struct keeps the attributes, which a template argument would lose.
 struct Vector16 {
     using Type __attribute__((vector_size(16), aligned(1), may_alias)) = char;
     Type bytes;
 };
 
-/// `Vector` is the widest that the caller's instruction set has.
-template <class Vector, Index Bytes> TENSORLOADER_INLINE void move_bytes(const std::byte* from, std::byte* to) {
+/// Copies `Bytes` bytes with no loop and no call. `Vector` is the widest that the caller's instruction set has.
+template <class Vector, Index Bytes> TENSORLOADER_INLINE void copy_bytes(const std::byte* from, std::byte* to) {
     if constexpr (Bytes < Index{sizeof(Vector)}) {
         std::memcpy(to, from, Bytes);
     } else {
@@ -26,38 +38,55 @@ template <class Vector, Index Bytes> TENSORLOADER_INLINE void move_bytes(const s
     }
 }
 
-/// For rows of `Half` to 2 * `Half` bytes: two moves that may overlap. With no inner loop a row takes few instructions,
-/// so the processor has many rows under way while it waits for memory.
+/// Copies rows of `Half` to 2 * `Half` bytes, each as its first and its last `Half` bytes, which may overlap. With no
+/// inner loop a row takes few instructions, so the processor has many rows under way while it waits for memory.
 template <class Vector, Index Half>
 TENSORLOADER_INLINE void copy_in_halves(const StoredRows rows, Index count, Index row_bytes, std::byte* output) {
-    const Index last = row_bytes - Half, distance = Half < 32 ? most_rows_ahead : 16;
-    for (Index row = 0; row < count; ++row, output += row_bytes) {
-        const std::byte *from = rows[row], *ahead = rows.ahead(row, distance);
+    constexpr bool is_long = Half >= shortest_long_row;
+    constexpr bool fills_a_line = Half >= cache_line;
+    constexpr bool often_crosses_lines = Half >= 8;
+    constexpr Index distance = is_long ? most_rows_ahead / 2 : most_rows_ahead;
+    const Index second_half = row_bytes - Half;
+    for (Index row = 0; row < count; ++row) {
+        const std::byte* from = rows[row];
+        const std::byte* ahead = rows.ahead(row, distance);
         __builtin_prefetch(ahead);
-        if (Half >= 64) __builtin_prefetch(ahead + row_bytes / 2);
-        if (Half >= 8) __builtin_prefetch(ahead + row_bytes - 1);
-        if (Half >= 64) prefetch_output(output, 2 * Half);
-        move_bytes<Vector, Half>(from, output);
-        if (Half >= 32 || last != 0) move_bytes<Vector, Half>(from + last, output + last);
+        if (fills_a_line) __builtin_prefetch(ahead + row_bytes / 2);
+        if (often_crosses_lines) __builtin_prefetch(ahead + row_bytes - 1);
+        if (fills_a_line) prefetch_output(output, 2 * Half);
+        copy_bytes<Vector, Half>(from, output);
+        // A short row is often a single element, which the first half has covered.
+        if (is_long || second_half != 0) copy_bytes<Vector, Half>(from + second_half, output + second_half);
+        output += row_bytes;
     }
 }
 
-/// For rows of 32 bytes or more.
+/// Copies long rows. Those of more than two cache lines are copied a line's worth at a time, and the last piece may
+/// overlap the one before it.
 template <class Vector>
 TENSORLOADER_INLINE void copy_in_vectors(const StoredRows rows, Index count, Index row_bytes, std::byte* output) {
-    if (row_bytes <= 64) return copy_in_halves<Vector, 32>(rows, count, row_bytes, output);
-    if (row_bytes <= 128) return copy_in_halves<Vector, 64>(rows, count, row_bytes, output);
-    const Index distance = prefetch_distance(row_bytes), last = row_bytes - 64;
-    for (Index row = 0; row < count; ++row, output += row_bytes) {
-        const std::byte *from = rows[row], *ahead = rows.ahead(row, distance);
-        for (Index at = 0; at < last; at += 64) {
+    if (row_bytes <= cache_line) {
+        copy_in_halves<Vector, cache_line / 2>(rows, count, row_bytes, output);
+        return;
+    }
+    if (row_bytes <= 2 * cache_line) {
+        copy_in_halves<Vector, cache_line>(rows, count, row_bytes, output);
+        return;
+    }
+    const Index distance = prefetch_distance(row_bytes);
+    const Index last_piece = row_bytes - cache_line;
+    for (Index row = 0; row < count; ++row) {
+        const std::byte* from = rows[row];
+        const std::byte* ahead = rows.ahead(row, distance);
+        for (Index at = 0; at < last_piece; at += cache_line) {
             __builtin_prefetch(ahead + at);
-            prefetch_output(output + at, 64);
-            move_bytes<Vector, 64>(from + at, output + at);
+            prefetch_output(output + at, cache_line);
+            copy_bytes<Vector, cache_line>(from + at, output + at);
         }
-        __builtin_prefetch(ahead + last);
+        __builtin_prefetch(ahead + last_piece);
         __builtin_prefetch(ahead + row_bytes - 1);
-        move_bytes<Vector, 64>(from + last, output + last);
+        copy_bytes<Vector, cache_line>(from + last_piece, output + last_piece);
+        output += row_bytes;
     }
 }
 
@@ -81,19 +110,20 @@ TENSORLOADER_AVX2 inline void copy_long_rows_avx2(const StoredRows& rows, Index 
 }
 #endif
 
-/// `row_bytes` is at least 1.
+/// Returns the loop for rows of `row_bytes` bytes, which is at least 1.
 inline CopyRows choose_copy(Index row_bytes, [[maybe_unused]] Isa isa) {
     if (row_bytes < 2) return copy_short_rows<1>;
     if (row_bytes < 4) return copy_short_rows<2>;
     if (row_bytes < 8) return copy_short_rows<4>;
     if (row_bytes < 16) return copy_short_rows<8>;
-    if (row_bytes < 32) return copy_short_rows<16>;
+    if (row_bytes < shortest_long_row) return copy_short_rows<16>;
 #ifdef TENSORLOADER_AVX2
     if (isa == Isa::avx2) return copy_long_rows_avx2;
 #endif
     return copy_long_rows;
 }
 
+/// Runs a plan that changes nothing.
 class CopyKernel final : public Kernel {
 public:
     CopyKernel(Index row_bytes, Isa isa) : row_bytes_(row_bytes), copy_(choose_copy(row_bytes, isa)) {}

@@ -1,82 +1,122 @@
 // Makes a batch in host memory: finds each field's stored rows and runs its kernel over them.
 #pragma once
 
+#include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/cpu/choose_kernel.hpp>
+#include <tensorloader/arch/cpu/kernel.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/arch/host_buffers.hpp>
+#include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/core/isa.hpp>
+#include <tensorloader/dataset/field_in_memory.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::detail::cpu {
 
+/// Makes the batches of one pipeline. Each field takes one of three routes, which is chosen once:
+///
+/// - If the field is in memory, its kernel gathers the rows from where they lie.
+/// - Otherwise, if its plan changes nothing, the dataset reads it straight into the output, and no kernel runs.
+/// - Otherwise the dataset reads it into the workspace, and its kernel takes the rows from there.
 class Filler {
 public:
     Filler(SharedPipeline pipeline, Isa isa) : pipeline_(std::move(pipeline)), routes_(pipeline_->plans.size()) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Plan& plan = pipeline_->plans[field];
             Route& route = routes_[field];
-            route.resident = pipeline_->data->in_memory(field);
-            route.from_bytes = bytes_of(plan.source);
-            route.to_bytes = bytes_of(plan.output);
-            route.in_place = !route.resident && plan.is_copy();
-            if (!route.in_place && route.to_bytes != 0) route.kernel = choose_kernel(plan, isa);
-            reads_ = reads_ || !route.resident;
+            route.in_memory = pipeline_->data->in_memory(field);
+            route.stored_bytes = bytes_of(plan.source);
+            route.output_bytes = bytes_of(plan.output);
+            route.read_into_output = !route.in_memory && plan.is_copy();
+            if (!route.read_into_output && route.output_bytes != 0) route.kernel = choose_kernel(plan, isa);
+            if (!route.in_memory) reads_dataset_ = true;
         }
     }
 
+    /// The parts of a slot for batches of up to `rows` rows: the outputs, and the workspace that `fill` needs.
     HostLayout layout(Index rows) const {
-        std::vector<Index> staged(routes_.size(), HostLayout::unstaged);
-        for (std::size_t i = 0; i < routes_.size(); ++i)
-            if (!routes_[i].resident && !routes_[i].in_place) staged[i] = routes_[i].from_bytes;
-        return {output_schema(pipeline_->plans), staged, rows};
+        std::vector<Index> workspace_row_bytes(routes_.size(), HostLayout::unstaged);
+        for (std::size_t field = 0; field < routes_.size(); ++field) {
+            const Route& route = routes_[field];
+            if (!route.in_memory && !route.read_into_output) workspace_row_bytes[field] = route.stored_bytes;
+        }
+        return {output_schema(pipeline_->plans), workspace_row_bytes, rows};
     }
 
+    /// Writes the job's batch to `outputs`, which has one pointer a field. The rows that pad a short batch become
+    /// zeros. Threads may call this at once, each with outputs and a workspace of its own.
     void fill(const BatchJob& job, std::span<std::byte* const> outputs, Workspace& workspace) const {
         const Index valid = job.valid();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Index row_bytes = routes_[field].to_bytes;
-            if (routes_[field].in_place) workspace.columns[field] = {outputs[field], row_bytes};
+            const Index row_bytes = routes_[field].output_bytes;
+            if (routes_[field].read_into_output) workspace.columns[field] = {outputs[field], row_bytes};
             if (job.size > valid) std::memset(outputs[field] + valid * row_bytes, 0, (job.size - valid) * row_bytes);
         }
         if (valid == 0) return;
-        if (reads_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
 
-        if (valid <= few_rows) start_fetching(job);
+        if (reads_dataset_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
+        if (valid <= largest_small_batch) prefetch_first_rows(job);
 
         const Key key = job.transform_key();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Route& route = routes_[field];
-            if (!route.kernel) continue;
-            StoredRows rows{workspace.columns[field].data, route.from_bytes, workspace.numbers, valid};
-            if (route.resident)
-                rows = route.resident.locate(job.indices, workspace.numbers);
-            else
-                for (Index row = 0; row < valid; ++row) workspace.numbers[row] = row;
-            route.kernel->check(job, rows);
-            route.kernel->run({rows, outputs[field], key, job.first_position});
+            const Kernel* kernel = routes_[field].kernel.get();
+            if (kernel == nullptr) continue;
+            const StoredRows rows = find_rows(field, job, workspace);
+            kernel->check(job, rows);
+            kernel->run({.rows = rows, .output = outputs[field], .key = key, .first_position = job.first_position});
         }
     }
 
 private:
-    static constexpr Index few_rows = 32;
+    /// How one field gets from the dataset to the output.
+    struct Route {
+        FieldInMemory in_memory; ///< It is false if the dataset has to read the field.
+        bool read_into_output = false;
+        Index stored_bytes = 0;         ///< The size of a stored row.
+        Index output_bytes = 0;         ///< The size of an output row.
+        std::unique_ptr<Kernel> kernel; ///< It is null if the field is read into the output, or has no elements.
+    };
 
-    /// A kernel prefetches only some rows ahead, so in a small batch each field would wait for memory in turn.
-    void start_fetching(const BatchJob& job) const {
+    /// A batch of at most this many rows has its first rows prefetched before any kernel runs.
+    static constexpr Index largest_small_batch = 32;
+    /// At most this many bytes of each of those rows are prefetched.
+    static constexpr Index most_prefetched_bytes = 1024;
+
+    /// A kernel prefetches only some rows ahead, so it has to wait for its first ones. In a small batch that is much of
+    /// the time, so this makes the waits of all fields overlap.
+    void prefetch_first_rows(const BatchJob& job) const {
         for (const Route& route : routes_) {
-            if (!route.resident || !route.kernel) continue;
-            const Index count = std::min(job.valid(), prefetch_distance(route.from_bytes));
-            for (Index row = 0; row < count; ++row)
-                prefetch(route.resident.address_of(job.indices[row]), std::min<Index>(route.from_bytes, 1024));
+            if (!route.in_memory || !route.kernel) continue;
+            const Index count = std::min(job.valid(), prefetch_distance(route.stored_bytes));
+            const Index bytes = std::min(route.stored_bytes, most_prefetched_bytes);
+            for (Index row = 0; row < count; ++row) prefetch(route.in_memory.address_of(job.indices[row]), bytes);
         }
     }
 
-    /// A field is gathered from where it resides, or read into the output, or read into a staging area.
-    struct Route {
-        FieldInMemory resident;
-        bool in_place = false;
-        Index from_bytes = 0, to_bytes = 0;
-        std::unique_ptr<Kernel> kernel;
-    };
+    /// Says where a field's stored rows are. The next call may overwrite the list that the result points to.
+    StoredRows find_rows(std::size_t field, const BatchJob& job, Workspace& workspace) const {
+        const Route& route = routes_[field];
+        if (route.in_memory) return route.in_memory.locate(job.indices, workspace.numbers);
+
+        // The dataset has read the rows into the workspace, in the batch's order.
+        const Index count = job.valid();
+        for (Index row = 0; row < count; ++row) workspace.numbers[row] = row;
+        return {.base = workspace.columns[field].data,
+                .stride = route.stored_bytes,
+                .numbers = workspace.numbers,
+                .count = count};
+    }
 
     SharedPipeline pipeline_;
-    std::vector<Route> routes_;
-    bool reads_ = false;
+    std::vector<Route> routes_;  ///< There is one a field.
+    bool reads_dataset_ = false; ///< Whether any field is not in memory.
 };
 
 } // namespace tensorloader::detail::cpu

@@ -1,38 +1,64 @@
 // Runs a plan that converts values and leaves each in its place.
 #pragma once
 
+#include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cpu/converter.hpp>
 #include <tensorloader/arch/cpu/copy.hpp>
+#include <tensorloader/arch/cpu/kernel.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/isa.hpp>
+#include <tensorloader/transform/plan.hpp>
+
+#include <algorithm>
+#include <cstddef>
 
 namespace tensorloader::detail::cpu {
 
+/// Treats each row as one run of elements, whatever its shape.
 class FlatKernel final : public Kernel {
 public:
     FlatKernel(const Plan& plan, const Chain& chain, Isa isa)
-        : converter_(plan, chain), elements_(plan.source.shape.elements()), from_bytes_(bytes_of(plan.source)),
-          to_bytes_(bytes_of(plan.output)), copy_(choose_copy(from_bytes_, isa)) {}
+        : converter_(plan, chain), elements_(plan.source.shape.elements()), stored_bytes_(bytes_of(plan.source)),
+          output_bytes_(bytes_of(plan.output)), copy_(choose_copy(stored_bytes_, isa)) {}
 
     void run(const FieldJob& job) const override {
-        if (from_bytes_ <= 256 && elements_ < 64) return run_short_rows(job);
-        const Index distance = prefetch_distance(from_bytes_);
-        for (Index row = 0; row < job.rows.count; ++row)
-            converter_.run(job.rows[row], job.output + row * to_bytes_, elements_, 0, job.rows.ahead(row, distance));
+        if (stored_bytes_ <= most_packed_row_bytes && elements_ <= most_packed_row_elements)
+            run_packed(job);
+        else
+            run_row_by_row(job);
     }
 
 private:
-    // Short rows are packed first, so that the vectors are full and the calls few.
-    void run_short_rows(const FieldJob& job) const {
-        alignas(cache_line) std::byte packed[8192];
-        const Index most = Index{sizeof packed} / from_bytes_;
-        for (Index row = 0; row < job.rows.count; row += most) {
-            const Index count = std::min(most, job.rows.count - row);
-            copy_(job.rows.after(row), count, from_bytes_, packed);
-            converter_.run(packed, job.output + row * to_bytes_, count * elements_, 0, packed);
+    /// Rows within both of these limits are too short to be worth a call of the converter each.
+    static constexpr Index most_packed_row_bytes = 256;
+    static constexpr Index most_packed_row_elements = 63;
+    /// Such rows are packed into a buffer of this size, which stays in the first-level cache.
+    static constexpr Index packing_bytes = 8192;
+
+    void run_row_by_row(const FieldJob& job) const {
+        const Index distance = prefetch_distance(stored_bytes_);
+        for (Index row = 0; row < job.rows.count; ++row) {
+            std::byte* output = job.output + row * output_bytes_;
+            converter_.run(job.rows[row], output, elements_, /*first=*/0, job.rows.ahead(row, distance));
+        }
+    }
+
+    /// Copies many rows end to end and converts them as one run, so that the vectors are full and the calls few.
+    void run_packed(const FieldJob& job) const {
+        alignas(cache_line) std::byte packed[packing_bytes];
+        const Index rows_at_once = packing_bytes / stored_bytes_;
+        for (Index row = 0; row < job.rows.count; row += rows_at_once) {
+            const Index count = std::min(rows_at_once, job.rows.count - row);
+            copy_(job.rows.after(row), count, stored_bytes_, packed);
+            converter_.run(packed, job.output + row * output_bytes_, count * elements_, /*first=*/0, /*ahead=*/packed);
         }
     }
 
     Converter converter_;
-    Index elements_, from_bytes_, to_bytes_;
+    Index elements_;     ///< The elements of a row.
+    Index stored_bytes_; ///< The size of a stored row.
+    Index output_bytes_; ///< The size of an output row.
     CopyRows copy_;
 };
 

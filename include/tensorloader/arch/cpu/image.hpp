@@ -1,107 +1,140 @@
-// Runs a plan with crops, flips or a transposition, for any pair of types: it gathers each line, then converts it.
+// Runs a plan with crops, flips or a transposition, for any pair of types.
 #pragma once
 
+#include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cpu/converter.hpp>
+#include <tensorloader/arch/cpu/kernel.hpp>
+#include <tensorloader/arch/cpu/output_lines.hpp>
+#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/convert.hpp>
+#include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/transform/geometry.hpp>
+#include <tensorloader/transform/plan.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <vector>
 
 namespace tensorloader::detail::cpu {
 
-/// An output image as lines of adjacent elements: the rows of each plane, or rows with their channels interleaved.
-struct Lines {
-    explicit Lines(const Geometry& g)
-        : planes(g.planar ? g.channels : 1), depth(g.planar ? 1 : g.channels), length(g.width * depth) {}
+/// Copies `count` elements that lie `from_stride` elements apart to places that lie `to_stride` elements apart.
+using GatherLoop = void (*)(const std::byte* from, Index from_stride, std::byte* to, Index to_stride, Index count);
 
-    Index planes;
-    Index depth;  ///< Elements of one pixel in a line.
-    Index length; ///< Elements in a line.
-};
-
-/// Copies `count` elements that lie `from_step` apart to places `to_step` apart.
-using Gather = void (*)(const std::byte* from, Index from_step, std::byte* to, Index to_step, Index count);
-
-template <class T> void gather(const std::byte* from, Index from_step, std::byte* to, Index to_step, Index count) {
+template <class T>
+void gather_loop(const std::byte* from, Index from_stride, std::byte* to, Index to_stride, Index count) {
 #pragma GCC unroll 4
-    for (Index i = 0; i < count; ++i) store(to, i * to_step, load<T>(from, i * from_step));
+    for (Index i = 0; i < count; ++i) store(to, i * to_stride, load<T>(from, i * from_stride));
 }
 
+/// Makes an image line by line. Whatever lies outside the sample's window is copied from a ready-made line of padding.
+/// The pixels inside it are gathered into the output's order, and then converted.
 class ImageKernel final : public Kernel {
 public:
     ImageKernel(const Plan& plan, const Chain& chain)
         : converter_(plan, chain), geometry_(plan.geometry), lines_(geometry_), from_size_(size_of(plan.source.dtype)),
-          to_size_(size_of(plan.output.dtype)), from_bytes_(bytes_of(plan.source)), converts_(!plan.keeps_bits()),
-          gather_(visit_size(from_size_, []<class T>(T) -> Gather { return gather<T>; })),
+          to_size_(size_of(plan.output.dtype)), stored_bytes_(bytes_of(plan.source)),
+          line_bytes_(lines_.length * to_size_), pixel_bytes_(lines_.depth * to_size_), converts_(!plan.keeps_bits()),
+          gather_(visit_size(from_size_, []<class T>(T) -> GatherLoop { return gather_loop<T>; })),
           padding_lines_(plan.same_at_each_pixel() ? 1 : geometry_.height),
-          padding_(lines_.planes * padding_lines_ * lines_.length * to_size_) {
+          padding_(lines_.planes * padding_lines_ * line_bytes_) {
         const Index per_plane = padding_lines_ * lines_.length;
         for (Index i = 0; i < lines_.planes * per_plane; ++i) {
-            const Index element = i / per_plane * geometry_.height * lines_.length + i % per_plane;
+            const Index plane = i / per_plane;
+            const Index element = plane * geometry_.height * lines_.length + i % per_plane;
             store_constant(plan, plan.coefficients[plan.coefficient_of(element)].fill, padding_.data() + i * to_size_);
         }
     }
 
     void run(const FieldJob& job) const override {
-        const Geometry& g = geometry_;
-        const Index line_bytes = lines_.length * to_size_, pixel_bytes = lines_.depth * to_size_;
-        const Index distance = prefetch_distance(from_bytes_), share = from_bytes_ / (lines_.planes * g.height);
-        std::byte* to = job.output;
+        // Each line prefetches an equal part of a later sample.
+        const Index distance = prefetch_distance(stored_bytes_);
+        const Index ahead_stride = stored_bytes_ / (lines_.planes * geometry_.height);
+        std::byte* line = job.output;
         for (Index row = 0; row < job.rows.count; ++row) {
-            const Window w = g.window(job.sample_key(row));
+            const Window window = geometry_.window(job.sample_key(row));
+            const std::byte* stored = job.rows[row];
             const std::byte* ahead = job.rows.ahead(row, distance);
             for (Index plane = 0; plane < lines_.planes; ++plane) {
-
-                for (Index y = 0; y < g.height; ++y, to += line_bytes, ahead += share) {
-                    const std::byte* padding =
-                        padding_.data() + (plane * padding_lines_ + (padding_lines_ == 1 ? 0 : y)) * line_bytes;
-                    if (distance != 0 && share != 0) prefetch(ahead, share);
-                    if (y < w.y_begin || y >= w.y_end || w.x_begin == w.x_end) {
-                        std::memcpy(to, padding, line_bytes);
-                        continue;
-                    }
-                    if (w.x_begin > 0) std::memcpy(to, padding, w.x_begin * pixel_bytes);
-                    if (w.x_end < g.width)
-                        std::memcpy(to + w.x_end * pixel_bytes, padding + w.x_end * pixel_bytes,
-                                    (g.width - w.x_end) * pixel_bytes);
-                    const Index start = (w.top + y) * g.row_stride +
-                                        (w.left + w.direction * w.x_begin) * g.pixel_stride + plane * g.channel_stride;
-                    run_line(job.rows[row] + start * from_size_, w.direction * g.pixel_stride, w.x_end - w.x_begin,
-                             to + w.x_begin * pixel_bytes,
-                             (plane * g.height + y) * lines_.length + w.x_begin * lines_.depth);
+                for (Index y = 0; y < geometry_.height; ++y) {
+                    if (distance != 0 && ahead_stride != 0) prefetch(ahead, ahead_stride);
+                    make_line(stored, window, plane, y, line);
+                    line += line_bytes_;
+                    ahead += ahead_stride;
                 }
             }
         }
     }
 
 private:
-    // `first` is the number of the output element at `to`.
-    void run_line(const std::byte* from, Index step, Index pixels, std::byte* to, Index first) const {
-        const Index depth = lines_.depth, channel_stride = geometry_.channel_stride;
-        if (step == depth && (depth == 1 || channel_stride == 1))
-            return converter_.run(from, to, pixels * depth, first, from);
+    /// Gathered elements wait for the converter in a tile of this many.
+    static constexpr Index tile_elements = 1024;
 
-        constexpr Index room = 1024;
-        alignas(cache_line) std::byte tile[room * 8];
-        const Index most = std::max<Index>(1, room / depth);
-        for (Index x = 0; x < pixels; x += most) {
-            // Only a pixel that is deeper than the tile takes more than one turn here.
-            for (Index channel = 0; channel < depth; channel += room) {
-                const Index count = std::min(most, pixels - x), channels = std::min(room, depth - channel);
-                std::byte* output = to + (x * depth + channel) * to_size_;
-                std::byte* packed = converts_ ? tile : output;
-                for (Index c = 0; c < channels; ++c)
-                    gather_(from + (x * step + (channel + c) * channel_stride) * from_size_, step,
-                            packed + c * from_size_, depth, count);
-                if (converts_) converter_.run(tile, output, count * channels, first + x * depth + channel, tile);
+    /// Writes line `y` of a plane of the sample at `stored`.
+    void make_line(const std::byte* stored, const Window& window, Index plane, Index y, std::byte* line) const {
+        const Index padding_line = plane * padding_lines_ + (padding_lines_ == 1 ? 0 : y);
+        const std::byte* padding = padding_.data() + padding_line * line_bytes_;
+        if (y < window.y_begin || y >= window.y_end || window.x_begin == window.x_end) {
+            std::memcpy(line, padding, line_bytes_);
+            return;
+        }
+
+        const Index begin = window.x_begin * pixel_bytes_;
+        const Index end = window.x_end * pixel_bytes_;
+        if (begin > 0) std::memcpy(line, padding, begin);
+        if (end < line_bytes_) std::memcpy(line + end, padding + end, line_bytes_ - end);
+
+        const Index stored_y = window.top + y;
+        const Index stored_x = window.left + window.direction * window.x_begin;
+        const Index first_stored =
+            stored_y * geometry_.row_stride + stored_x * geometry_.pixel_stride + plane * geometry_.channel_stride;
+        const Index first_output = (plane * geometry_.height + y) * lines_.length + window.x_begin * lines_.depth;
+        convert_pixels(stored + first_stored * from_size_, window.direction * geometry_.pixel_stride,
+                       window.x_end - window.x_begin, line + begin, first_output);
+    }
+
+    /// Converts `pixels` pixels that lie `stride` stored elements apart, which is negative in a flipped sample. `first`
+    /// is the index, in its sample, of the output element at `to`.
+    void convert_pixels(const std::byte* from, Index stride, Index pixels, std::byte* to, Index first) const {
+        const Index depth = lines_.depth;
+        const Index channel_stride = geometry_.channel_stride;
+        const bool already_in_order = stride == depth && (depth == 1 || channel_stride == 1);
+        if (already_in_order) {
+            converter_.run(from, to, pixels * depth, first, /*ahead=*/from);
+            return;
+        }
+
+        alignas(cache_line) std::byte tile[tile_elements * max_element_size];
+        const Index pixels_per_tile = std::max<Index>(1, tile_elements / depth);
+        for (Index x = 0; x < pixels; x += pixels_per_tile) {
+            // This loop runs more than once only if a single pixel has more channels than the tile holds.
+            for (Index channel = 0; channel < depth; channel += tile_elements) {
+                const Index count = std::min(pixels_per_tile, pixels - x);
+                const Index channels = std::min(tile_elements, depth - channel);
+                const Index element = x * depth + channel;
+                std::byte* output = to + element * to_size_;
+                std::byte* gathered = converts_ ? tile : output;
+                for (Index i = 0; i < channels; ++i) {
+                    const Index source = x * stride + (channel + i) * channel_stride;
+                    gather_(from + source * from_size_, stride, gathered + i * from_size_, depth, count);
+                }
+                if (converts_) converter_.run(tile, output, count * channels, first + element, /*ahead=*/tile);
             }
         }
     }
 
     Converter converter_;
     Geometry geometry_;
-    Lines lines_;
-    Index from_size_, to_size_, from_bytes_;
-    bool converts_;
-    Gather gather_;
-    Index padding_lines_;            ///< One, if all lines of a plane have the same padding.
-    std::vector<std::byte> padding_; ///< That many lines for each plane.
+    OutputLines lines_;
+    Index from_size_;    ///< The bytes of a stored element.
+    Index to_size_;      ///< The bytes of an output element.
+    Index stored_bytes_; ///< The size of a stored sample.
+    Index line_bytes_;   ///< The size of an output line.
+    Index pixel_bytes_;  ///< The size of one pixel in an output line.
+    bool converts_;      ///< If it is false, elements are gathered straight into the output.
+    GatherLoop gather_;
+    Index padding_lines_;            ///< It is 1 if all lines of a plane have the same padding, and else the height.
+    std::vector<std::byte> padding_; ///< It holds that many output lines for each plane.
 };
 
 } // namespace tensorloader::detail::cpu
