@@ -56,7 +56,8 @@ TEST_CASE_TEMPLATE("a held batch is never overwritten, and four can be held by d
 TEST_CASE_TEMPLATE("holding every slot is an error that leaves the position alone", Arch, ARCHITECTURES) {
     for (const int workers : {0, 3}) {
         Loader<Arch> loader(counting(10), {.workers = workers, .slots = 2});
-        tl::Batch<Arch> first = loader.next(), second = loader.next();
+        tl::Batch<Arch> first = loader.next();
+        tl::Batch<Arch> second = loader.next();
         CHECK_ERROR("all 2 slots are held", loader.next());
         CHECK_ERROR("all 2 slots are held", loader.begin());
         second = second.clone();
@@ -139,8 +140,8 @@ TEST_CASE_TEMPLATE("a move discards a prefetched error", Arch, ARCHITECTURES) {
 }
 
 TEST_CASE_TEMPLATE("a sampler's exception or wrong index comes at its turn", Arch, ARCHITECTURES) {
-    Loader<Arch> throwing(counting(3), {.sampler = Faulty{true}, .workers = 2}),
-        wrong(counting(3), {.sampler = Faulty{false}, .workers = 2});
+    Loader<Arch> throwing(counting(3), {.sampler = Faulty{true}, .workers = 2});
+    Loader<Arch> wrong(counting(3), {.sampler = Faulty{false}, .workers = 2});
     CHECK(one_epoch(throwing) + one_epoch(wrong) == List(4, 0));
     CHECK_ERROR("could not order epoch 1: no plan", throwing.next());
     CHECK_ERROR("could not order epoch 1: no plan", throwing.size());

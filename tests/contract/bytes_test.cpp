@@ -34,7 +34,7 @@ std::vector<To> through(const std::vector<From>& input, const Steps&... steps) {
 TEST_CASE_TEMPLATE("random schemas and transforms give Reference's bytes with any worker count", Arch,
                    OPTIMISED_ARCHITECTURES) {
     for (int round = 0; round < RANDOM_ROUNDS; ++round) {
-        INFO("round ", round);
+        INFO("round " << round);
         tl::Rng rng(round);
         const Index size = 1 + rng.below(9);
         tl::LoaderOptions options{.batch_size = 1 + rng.below(5),
@@ -60,7 +60,7 @@ TEST_CASE_TEMPLATE("every pair of types gives Reference's bytes", Arch, OPTIMISE
     for (int from = 0; from < 12; ++from) {
         const tl::AnyDataset data = random_values(rng, {"x", static_cast<DType>(from), {1237}}, 2, false);
         for (int to = 0; to < 12; ++to) {
-            INFO(static_cast<DType>(from), " to ", static_cast<DType>(to));
+            INFO(static_cast<DType>(from) << " to " << static_cast<DType>(to));
             const tl::Step cast = tl::cast(static_cast<DType>(to));
             require_reference_bytes<Arch>(
                 data, {.batch_size = 2, .transforms = {tl::on("x", cast)}, .workers = 0, .slots = 1}, 1);
@@ -119,7 +119,8 @@ TEST_CASE_TEMPLATE("arithmetic is one fused multiply-add in the defined precisio
 TEST_CASE_TEMPLATE("crops differ by sample and epoch, not by worker, and an image and its mask share them", Arch,
                    ARCHITECTURES) {
     const auto picture = [](const char* name) { return tl::subset(tl::array(iota(64), {1, 8, 8}, name), List(8, 0)); };
-    const tl::Step crop = tl::random_crop(2, 2), flip = tl::random_flip();
+    const tl::Step crop = tl::random_crop(2, 2);
+    const tl::Step flip = tl::random_flip();
     for (const int workers : {0, 4}) {
         Loader<Arch> loader(
             tl::zip(picture("x"), picture("mask")),

@@ -14,7 +14,8 @@ struct Tree {
 Tree random_tree(tl::Rng& rng, int depth, bool resident) {
     const Index kind = depth == 0 ? 0 : rng.below(4);
     if (kind == 0) {
-        const Index size = rng.below(20), first = rng.below(900);
+        const Index size = rng.below(20);
+        const Index first = rng.below(900);
         const auto leaf = [&](Index from, const char* name) {
             return resident || rng.below(3) != 0 ? counting(size, from, name) : generated(size, from, name);
         };
@@ -26,7 +27,8 @@ Tree random_tree(tl::Rng& rng, int depth, bool resident) {
         const Tree right = random_tree(rng, depth - 1, resident);
         return {tl::concat(left.data, right.data), left.expected + right.expected};
     }
-    List chosen(rng.below(30)), expected;
+    List chosen(rng.below(30));
+    List expected;
     for (Index& index : chosen) expected.push_back(left.expected[index = rng.below(std::ssize(left.expected))]);
     return {tl::subset(left.data, chosen), expected};
 }
@@ -53,8 +55,12 @@ TEST_CASE_TEMPLATE("any tree of zip, concat and subset gives the right rows", Ar
                             {.batch_size = 1 + rng.below(16), .sampler = tl::Shuffle{}, .workers = round % 3});
         Index seen = 0;
         for (auto& batch : loader) {
-            List x, y;
-            for (const Index index : batch.indices()) x.push_back(tree.expected[index]), y.push_back(x.back() + 1000);
+            List x;
+            List y;
+            for (const Index index : batch.indices()) {
+                x.push_back(tree.expected[index]);
+                y.push_back(x.back() + 1000);
+            }
             REQUIRE(xs(batch) == x);
             REQUIRE(values<Index>(batch, "y") == y);
             seen += batch.valid();
@@ -104,7 +110,10 @@ TEST_CASE_TEMPLATE("a row's draws depend on seed, epoch, position and stream, an
     const auto draws = [](const char* name) {
         return tl::generate(9, {{name, DType::u64, {4}}}, [](Index, tl::Row row) {
             const std::span<std::uint64_t> out = row.get<std::uint64_t>(0);
-            out[0] = row.rng()(), out[1] = row.rng(1)(), out[2] = row.epoch(), out[3] = row.position();
+            out[0] = row.rng()();
+            out[1] = row.rng(1)();
+            out[2] = row.epoch();
+            out[3] = row.position();
         });
     };
     Loader<Arch> loader(tl::zip(draws("x"), draws("y")), {.sampler = tl::Shuffle{}, .seed = 42, .shard = {1, 3}});

@@ -59,8 +59,8 @@ TEST_CASE_TEMPLATE("a short last batch is kept, dropped or padded with zeros", A
 }
 
 TEST_CASE_TEMPLATE("an epoch without batches is an empty loop, and an error for next()", Arch, ARCHITECTURES) {
-    Loader<Arch> empty(counting(0), {.sampler = tl::Shuffle{}}),
-        dropped(counting(3), {.batch_size = 4, .tail = tl::Tail::drop});
+    Loader<Arch> empty(counting(0), {.sampler = tl::Shuffle{}});
+    Loader<Arch> dropped(counting(3), {.batch_size = 4, .tail = tl::Tail::drop});
     CHECK(empty.size() == 0);
     CHECK_ERROR("no samples", empty.next());
     CHECK_ERROR("Tail::drop drops all of its 3", dropped.next());
@@ -89,7 +89,8 @@ TEST_CASE_TEMPLATE("after break, the next loop goes on, and next() crosses epoch
 
 TEST_CASE_TEMPLATE("set_epoch and rewind move the position and end a running loop", Arch, ARCHITECTURES) {
     Loader<Arch> loader(counting(20), {.batch_size = 5, .sampler = tl::Shuffle{}, .workers = 2});
-    const List first = one_epoch(loader), second = one_epoch(loader);
+    const List first = one_epoch(loader);
+    const List second = one_epoch(loader);
     loader.set_epoch(1);
     const auto held = loader.next();
     loader.set_epoch(1);
@@ -112,7 +113,8 @@ TEST_CASE_TEMPLATE("ranks take equal steps, and their batches joined are one pro
                 return Loader<Arch>(counting(size),
                                     {.batch_size = batch_size, .sampler = tl::Shuffle{}, .tail = tail, .shard = shard});
             };
-            Loader<Arch> whole = make(12, {}), ranks[] = {make(4, {0, 3}), make(4, {1, 3}), make(4, {2, 3})};
+            Loader<Arch> whole = make(12, {});
+            Loader<Arch> ranks[] = {make(4, {0, 3}), make(4, {1, 3}), make(4, {2, 3})};
             for (Index step = 0; step < 2 * whole.size(); ++step) {
                 const auto expected = whole.next();
                 List joined;
@@ -151,8 +153,8 @@ TEST_CASE_TEMPLATE("a state resumes at every step, an epoch's very end too, unde
 
 TEST_CASE_TEMPLATE("a state inside another batch size's dropped tail goes on with the next epoch", Arch,
                    ARCHITECTURES) {
-    Loader<Arch> saver(counting(10), {.batch_size = 9}),
-        loader(counting(10), {.batch_size = 4, .tail = tl::Tail::drop});
+    Loader<Arch> saver(counting(10), {.batch_size = 9});
+    Loader<Arch> loader(counting(10), {.batch_size = 4, .tail = tl::Tail::drop});
     saver.next();
     loader.restore(saver.state());
     CHECK(one_epoch(loader).empty());

@@ -77,11 +77,13 @@ TEST_CASE_TEMPLATE("a full ring holds producers back, and flush delivers a short
     CHECK(loader.try_push({Index{9}}, 2ms) == PushResult::full);
     auto waiting =
         std::async(std::launch::async, [&] { return loader.try_push({Index{4}}, std::chrono::hours::max()); });
-    auto first = loader.next(), second = loader.next();
+    auto first = loader.next();
+    auto second = loader.next();
     CHECK_ERROR("all 2 slots are held", loader.next());
     first.reset();
     CHECK(waiting.get() == PushResult::accepted);
-    loader.flush(), loader.flush();
+    loader.flush();
+    loader.flush();
     CHECK(xs(*loader.next()) == List{4});
     CHECK(xs(*second) == List{2, 3});
     loader.close();

@@ -75,7 +75,8 @@ TEST_CASE_TEMPLATE("every half survives a round trip, and each midpoint goes to 
                    tl::bfloat16) {
     int wrong = 0;
     for (std::uint16_t bits = 0; bits + 1 < Half(INFINITY).bits; ++bits) {
-        const double low = std::bit_cast<Half>(bits), high = std::bit_cast<Half>(static_cast<std::uint16_t>(bits + 1));
+        const double low = std::bit_cast<Half>(bits);
+        const double high = std::bit_cast<Half>(static_cast<std::uint16_t>(bits + 1));
         const double middle = (low + high) / 2;
         wrong += Half(low).bits != bits || Half(-low).bits != (bits | 0x8000) || Half(middle).bits != bits + bits % 2 ||
                  Half(std::nextafter(middle, low)).bits != bits || Half(std::nextafter(middle, high)).bits != bits + 1;

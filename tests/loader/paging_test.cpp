@@ -9,7 +9,8 @@ using tl::detail::Advice;
 
 struct Pages {
     std::set<Index> held;
-    Index most = 0, faults = 0;
+    Index most = 0;
+    Index faults = 0;
 };
 
 /// Large enough to be guided, in samples of 16 KiB. It writes only their first elements.
@@ -34,7 +35,8 @@ private:
 };
 
 TEST_CASE("blocks are asked for before they are read, and released after") {
-    Pages first, second;
+    Pages first;
+    Pages second;
     const tl::AnyDataset data =
         tl::concat(tl::detail::make_dataset<Watched>(17000, first), tl::detail::make_dataset<Watched>(1007, second));
     DataLoader loader(tl::zip(data, counting(18007, 0, "y")),

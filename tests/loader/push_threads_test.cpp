@@ -44,10 +44,13 @@ TEST_CASE("a close at any moment delivers just the samples that were accepted") 
                 for (Index i = first; loader.push({i, filler}); i += 3) accepted.push_back(i);
                 return accepted;
             }));
-        List seen, accepted;
+        List seen;
+        List accepted;
         const Index enough = rng.below(40);
-        for (auto& batch : loader)
-            if (std::ssize(seen = seen + xs(batch)) >= enough) loader.close();
+        for (auto& batch : loader) {
+            seen = seen + xs(batch);
+            if (std::ssize(seen) >= enough) loader.close();
+        }
         for (auto& producer : producers) accepted = accepted + producer.get();
         CHECK(sorted(seen) == sorted(accepted));
     }

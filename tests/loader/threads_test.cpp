@@ -59,14 +59,18 @@ TEST_CASE("a freed slot is refilled with no further call, whether the workers sp
                     loader.rewind();
                     due += slots - 1;
                 } else {
-                    for (Index burst = rng.below(3) == 0 ? 4 : 1; burst > 0; --burst, ++due) loader.next();
+                    for (Index burst = rng.below(3) == 0 ? 4 : 1; burst > 0; --burst) {
+                        loader.next();
+                        ++due;
+                    }
                 }
             }
         }
 }
 
 TEST_CASE("a caller that would wait fills a slot, and batches still come in order") {
-    std::atomic<Index> started = 0, finished = 0;
+    std::atomic<Index> started = 0;
+    std::atomic<Index> finished = 0;
     const auto data = tl::generate(3, {{"x", DType::i64, {}}}, [&](Index i, tl::Row row) {
         if (started++ == 0) wait_until(finished, 2); // Holds the only worker until the caller has made later batches.
         row.get<Index>(0)[0] = i;
@@ -108,9 +112,16 @@ TEST_CASE("moves in the middle of prefetching lose no slot and no sample") {
     DataLoader oracle(generated(50), {.batch_size = 3, .sampler = tl::Shuffle{}}, tl::Reference{});
     tl::Rng rng(1);
     for (int round = 0; round < 3000; ++round) {
-        const Index action = rng.below(6), epoch = rng.below(4);
-        if (action == 0) loader.rewind(), oracle.rewind();
-        if (action == 1) loader.set_epoch(epoch), oracle.set_epoch(epoch);
+        const Index action = rng.below(6);
+        const Index epoch = rng.below(4);
+        if (action == 0) {
+            loader.rewind();
+            oracle.rewind();
+        }
+        if (action == 1) {
+            loader.set_epoch(epoch);
+            oracle.set_epoch(epoch);
+        }
         if (action == 2) loader.restore(oracle.state());
         REQUIRE(xs(loader.next()) == xs(oracle.next()));
     }
@@ -159,8 +170,13 @@ TEST_CASE("a program may exit while loaders work, even from a worker") {
           }) == 7);
     CHECK(in_child([]() -> int {
               static std::atomic<Index> made = 0;
-              static DataLoader loader(
-                  tl::generate(9, {{"x"}}, [](Index, tl::Row) { wait_until(made, 1), std::exit(8); }), {.workers = 1});
-              for (made = 1;;) pause();
+              static DataLoader loader(tl::generate(9, {{"x"}},
+                                                    [](Index, tl::Row) {
+                                                        wait_until(made, 1);
+                                                        std::exit(8);
+                                                    }),
+                                       {.workers = 1});
+              made = 1;
+              for (;;) pause();
           }) == 8);
 }

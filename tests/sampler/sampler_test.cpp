@@ -20,8 +20,12 @@ template <tl::Sampler S> List order_of(const S& sampler, tl::EpochInfo info, Ind
 
 /// How many standard deviations Pearson's statistic lies from what equally likely cells give.
 template <class Key> double surprise(const std::map<Key, Index>& counts, double cells) {
-    double total = 0, squares = 0;
-    for (const auto& cell : counts) total += cell.second, squares += std::pow(cell.second, 2);
+    double total = 0;
+    double squares = 0;
+    for (const auto& cell : counts) {
+        total += cell.second;
+        squares += std::pow(cell.second, 2);
+    }
     return std::fabs(squares * cells / total - total - (cells - 1)) / std::sqrt(2 * (cells - 1));
 }
 
@@ -51,7 +55,8 @@ TEST_CASE("a batch of indices is what one at a time gives, on each instruction s
         for (const auto isa : {tl::detail::Isa::portable, tl::detail::best_isa()})
             for (const Index count : {1, 5, 32, 33, 2100}) {
                 const tl::detail::Permutation permutation(size, count);
-                List together = iota(std::min(size, count), size - std::min(size, count)), alone = together;
+                List together = iota(std::min(size, count), size - std::min(size, count));
+                List alone = together;
                 permutation.apply(together, isa);
                 for (Index& value : alone) value = permutation(value);
                 CHECK(together == alone);
@@ -94,7 +99,10 @@ TEST_CASE("in a large shuffle, neither the position nor the neighbour tells the 
     for (const Index size : {60000, 1 << 18})
         for (const Index lag : {1, 256, 512}) {
             const List order = order_of(tl::Shuffle{}, {size, 3, lag});
-            std::map<Index, Index> by_position, by_neighbour, by_low_bits, by_step;
+            std::map<Index, Index> by_position;
+            std::map<Index, Index> by_neighbour;
+            std::map<Index, Index> by_low_bits;
+            std::map<Index, Index> by_step;
             for (Index i = lag; i < size; ++i) {
                 ++by_position[(i - lag) * 32 / (size - lag) * 32 + order[i] * 32 / size];
                 ++by_neighbour[order[i - lag] * 32 / size * 32 + order[i] * 32 / size];
@@ -146,7 +154,8 @@ TEST_CASE("weights work on more than 2^24 samples") {
     const Index size = (1 << 24) + 1000;
     std::vector<float> weights(size, 1);
     for (Index i = 1 << 24; i < size; ++i) weights[i] = i % 2 == 0 ? 0 : (1 << 24) / 500.f;
-    Index high = 0, unweighted = 0;
+    Index high = 0;
+    Index unweighted = 0;
     for (const Index index : order_of(tl::Weighted{weights}, {size, 1, 0}, 100000)) {
         high += index >= 1 << 24;
         unweighted += weights[index] == 0;

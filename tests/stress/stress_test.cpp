@@ -99,10 +99,19 @@ template <class Arch> struct Caller {
     Outcome act(tl::Rng rng, const tl::AnyDataset& data, tl::LoaderOptions options) {
         const Index choice = rng.below(1000);
         switch (rng.below(20)) {
-        case 0: return loader->rewind(), Outcome{};
-        case 1: return loader->set_epoch(choice % 7), Outcome{};
+        case 0: {
+            loader->rewind();
+            return {};
+        }
+        case 1: {
+            loader->set_epoch(choice % 7);
+            return {};
+        }
         case 2: return {saved.emplace_back(loader->state().to_string())};
-        case 3: return loader->restore(tl::LoaderState::parse(saved[choice % saved.size()])), Outcome{};
+        case 3: {
+            loader->restore(tl::LoaderState::parse(saved[choice % saved.size()]));
+            return {};
+        }
         case 4:
         case 5: return keep(loader->next());
         case 6: return keep(loader->next().clone());
@@ -112,13 +121,17 @@ template <class Arch> struct Caller {
         case 10:
         case 11: return loop(choice % 12, rng.below(5));
         case 12: return {"", {loader->size(), loader->epoch(), loader->stats().samples}};
-        case 13: return loader = std::make_unique<Loader<Arch>>(std::move(*loader)), Outcome{};
+        case 13: {
+            loader = std::make_unique<Loader<Arch>>(std::move(*loader));
+            return {};
+        }
         case 14: return race(static_cast<int>(std::clamp<Index>(loader->stats().slots - std::ssize(held), 1, 4)));
         case 15: {
             const tl::LoaderState state = loader->state();
             vary(rng, options);
             *loader = Loader<Arch>(data, options);
-            return loader->restore(state), Outcome{};
+            loader->restore(state);
+            return {};
         }
         default: return scribble(loader->next());
         }
@@ -130,7 +143,11 @@ template <class Arch> struct Caller {
 };
 
 struct Tally {
-    Index programs = 0, steps = 0, bytes = 0, errors = 0, shortages = 0;
+    Index programs = 0;
+    Index actions = 0;
+    Index bytes = 0;
+    Index errors = 0;
+    Index shortages = 0;
 };
 
 template <class Arch> void run(std::uint64_t seed, Tally& tally) {
@@ -141,17 +158,20 @@ template <class Arch> void run(std::uint64_t seed, Tally& tally) {
     vary(rng, options);
     Caller<Arch> tested{std::make_unique<Loader<Arch>>(data, options)};
     Caller<Reference> oracle{std::make_unique<Loader<Reference>>(data, options)};
-    for (Index step = 0, steps = rng.below(80); step < steps; ++step, ++tally.steps) {
+    const Index actions = rng.below(80);
+    for (Index action = 0; action < actions; ++action) {
         const tl::Rng same(rng());
         if (rng.below(16) == 0) std::this_thread::sleep_for(std::chrono::microseconds(rng.below(400)));
         const Outcome found = attempt([&] { return tested.act(same, data, options); });
         const Outcome expected = attempt([&] { return oracle.act(same, data, options); });
-        CAPTURE(step);
+        INFO("action " << action);
         REQUIRE(found.error == expected.error);
         REQUIRE(found.numbers == expected.numbers);
         REQUIRE(found.content == expected.content);
         REQUIRE(tested.loader->state().to_string() == oracle.loader->state().to_string());
-        tally.bytes += std::ssize(found.content), tally.errors += found.error.empty() ? 0 : 1;
+        tally.bytes += std::ssize(found.content);
+        tally.errors += found.error.empty() ? 0 : 1;
+        ++tally.actions;
     }
     tested.loader = nullptr;
     while (!tested.held.empty()) tested.release(0, false);
@@ -170,12 +190,17 @@ TEST_CASE("random programs see what they would see on Reference") {
     const Index first = stress::variable("STRESS_SEED");
     stress::Tally tally;
     for (Index seed = first; seed < first + 80 || std::chrono::steady_clock::now() < end; ++seed) {
-        CAPTURE(seed);
-        // A crash or a hang shows no capture.
-        if (stress::variable("STRESS_SECONDS") > 0)
-            std::printf("seed %lld\n", static_cast<long long>(seed)), std::fflush(stdout);
+        INFO("seed " << seed);
+        // A crash or a hang would not show the line above.
+        if (stress::variable("STRESS_SECONDS") > 0) {
+            std::printf("seed %lld\n", static_cast<long long>(seed));
+            std::fflush(stdout);
+        }
         try {
-            seed % 4 == 0 ? stress::run<Portable>(seed, tally) : stress::run<Cpu>(seed, tally);
+            if (seed % 4 == 0)
+                stress::run<Portable>(seed, tally);
+            else
+                stress::run<Cpu>(seed, tally);
         } catch (const std::exception& error) {
             // Under a cap, memory and threads may run out anywhere. That must be an exception, and leave no damage.
             if (stress::variable("STRESS_CAPPED") == 0 || !stress::is_shortage(error.what()))
@@ -183,8 +208,9 @@ TEST_CASE("random programs see what they would see on Reference") {
             ++tally.shortages;
         }
     }
-    MESSAGE(tally.programs, " programs, ", tally.steps, " steps, ", tally.bytes >> 20, " MiB and ", tally.errors,
-            " errors compared; ", tally.shortages, " programs ran out of memory or threads");
+    MESSAGE(tally.programs << " programs, " << tally.actions << " actions, " << (tally.bytes >> 20) << " MiB and "
+                           << tally.errors << " errors compared; " << tally.shortages
+                           << " programs ran out of memory or threads");
     CHECK(tally.errors > 0);
     CHECK(tally.programs > tally.shortages);
     CHECK((tally.shortages > 0) == (stress::variable("STRESS_CAPPED") != 0));

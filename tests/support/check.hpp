@@ -34,8 +34,8 @@ template <class Function> std::string error_of(Function function) {
 }
 
 inline void check_mentions(const std::string& message, const std::string& words, int line) {
-    INFO("line ", line, ": ", message.empty() ? std::string("no tl::Error was thrown") : message);
-    INFO("should mention: ", words);
+    INFO("line " << line << ": " << (message.empty() ? std::string("no tl::Error was thrown") : message));
+    INFO("should mention: " << words);
     CHECK(!message.empty());
     CHECK(message.find(words) != std::string::npos);
 }

@@ -12,17 +12,25 @@ struct Sample {
     std::vector<double> values;
 
     double& at(Index y, Index x, Index c) {
-        const Index height = extent_of(field, 'H'), width = extent_of(field, 'W'), channels = extent_of(field, 'C');
+        const Index height = extent_of(field, 'H');
+        const Index width = extent_of(field, 'W');
+        const Index channels = extent_of(field, 'C');
         return values[layout_of(field) == "CHW" ? (c * height + y) * width + x : (y * width + x) * channels + c];
     }
 };
 
 Sample apply_image_step(const tl::detail::StepData& step, Sample before, const tl::Field& field, tl::detail::Key draw) {
-    using tl::detail::below, tl::detail::derive;
+    using tl::detail::below;
+    using tl::detail::derive;
     const std::string name = step.name;
-    const Index height = extent_of(before.field, 'H'), width = extent_of(before.field, 'W');
-    Index top = 0, left = 0;
-    if (name == "center_crop") top = (height - step.height) / 2, left = (width - step.width) / 2;
+    const Index height = extent_of(before.field, 'H');
+    const Index width = extent_of(before.field, 'W');
+    Index top = 0;
+    Index left = 0;
+    if (name == "center_crop") {
+        top = (height - step.height) / 2;
+        left = (width - step.width) / 2;
+    }
     if (name == "random_crop") {
         top = below(derive(draw, 0), height + 2 * step.padding - step.height + 1) - step.padding;
         left = below(derive(draw, 1), width + 2 * step.padding - step.width + 1) - step.padding;
@@ -93,7 +101,7 @@ TEST_CASE("a folded list means what its steps do in order") {
             sample = apply_step(step, sample, outputs[i], tl::detail::derive(key, draws[step.name]++));
             ++used[step.name];
         }
-        INFO("round ", round);
+        INFO("round " << round);
         REQUIRE(std::equal(found.begin(), found.end(), sample.values.begin(), sample.values.end(),
                            [](double a, double b) { return std::fabs(a - b) <= 1e-7 * (1 + std::fabs(b)); }));
     }
