@@ -6,6 +6,7 @@
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/cpu/output_lines.hpp>
 #include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/transform/geometry.hpp>
@@ -71,7 +72,8 @@ private:
     static constexpr Index tile_elements = 1024;
 
     /// Writes line `y` of a plane of the sample at `stored`.
-    void make_line(const std::byte* stored, const Window& window, Index plane, Index y, std::byte* line) const {
+    TENSORLOADER_INLINE void make_line(const std::byte* stored, const Window& window, Index plane, Index y,
+                                       std::byte* line) const {
         const Index padding_line = plane * padding_lines_ + (padding_lines_ == 1 ? 0 : y);
         const std::byte* padding = padding_.data() + padding_line * line_bytes_;
         if (y < window.y_begin || y >= window.y_end || window.x_begin == window.x_end) {

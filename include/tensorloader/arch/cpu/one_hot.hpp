@@ -5,6 +5,7 @@
 #include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/transform/geometry.hpp>
 #include <tensorloader/transform/plan.hpp>
@@ -72,7 +73,7 @@ private:
     }
 
     /// Writes a sample's labels and padding over its background.
-    void write_labels(const std::byte* stored, const Window& window, std::byte* output) const {
+    TENSORLOADER_INLINE void write_labels(const std::byte* stored, const Window& window, std::byte* output) const {
         const Geometry& geometry = plan_.geometry;
         Index pixel = 0; // The index of the output element for this pixel's class 0.
         for (Index y = 0; y < geometry.height; ++y) {
