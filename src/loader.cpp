@@ -1,2 +1,4 @@
-// The compiled mode's datasets, steps and loaders.
-#include <tensorloader/tensorloader.hpp>
+// The compiled mode's loaders, and the folding of their steps.
+#include <tensorloader/loader/engine.ipp>
+#include <tensorloader/loader/push_stream.ipp>
+#include <tensorloader/transform/fold.ipp>

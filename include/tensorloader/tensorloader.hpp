@@ -15,6 +15,7 @@
 #include <tensorloader/loader/data_loader.hpp>
 #include <tensorloader/loader/pack.hpp>
 #include <tensorloader/loader/push_loader.hpp>
+#include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
 #include <tensorloader/sampler/sequential.hpp>

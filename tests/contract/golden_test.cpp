@@ -23,8 +23,8 @@ TEST_CASE_TEMPLATE("every sampler gives its golden order", Arch, ARCHITECTURES) 
     std::vector<double> weights(1009);
     for (int i = 0; i < 1009; ++i) weights[i] = 1. / (3 + i % 97);
     Digest digest;
-    for (const tl::detail::AnySampler& sampler :
-         std::initializer_list<tl::detail::AnySampler>{tl::Shuffle{}, tl::BlockShuffle{10, 7}, tl::Weighted{weights}}) {
+    for (const tl::AnySampler& sampler :
+         std::initializer_list<tl::AnySampler>{tl::Shuffle{}, tl::BlockShuffle{10, 7}, tl::Weighted{weights}}) {
         Loader<Arch> loader(counting(1009), {.batch_size = 50, .sampler = sampler, .seed = 42, .shard = {1, 3}});
         for (int epoch = 0; epoch < 3; ++epoch) digest.add(one_epoch(loader));
         digest.add(loader.state().to_string());

@@ -1,7 +1,7 @@
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/system/cores.hpp>
 
 using tl::detail::quota_cores;
 

@@ -4,6 +4,8 @@
 
 #include "support/loading.hpp"
 
+#include <tensorloader/transform/fold.hpp>
+
 #include <cmath>
 
 template <class T> T pick(tl::Rng& rng, std::initializer_list<T> choices) {

@@ -65,7 +65,7 @@ inline tl::AnyDataset random_dataset(tl::Rng& rng, std::vector<tl::Transform>& t
     return rng.below(4) == 0 ? tl::subset(*data, random_indices(rng, size)) : *data;
 }
 
-inline tl::detail::AnySampler random_sampler(tl::Rng& rng, Index size) {
+inline tl::AnySampler random_sampler(tl::Rng& rng, Index size) {
     switch (rng.below(8)) {
     case 0: return tl::Sequential{};
     case 1: return tl::BlockShuffle{1 + rng.below(20), 1 + rng.below(5)};

@@ -1,33 +1,15 @@
 // What an architecture supplies to the ring: buffers, a way to fill them, and the ordering of work on them.
 #pragma once
 
+#include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
-#include <tensorloader/core/host_memory.hpp>
 
 #include <concepts>
 #include <memory>
 
 namespace tensorloader {
 namespace detail {
-
-/// Lays parts out in one allocation, each on a cache line.
-class Carver {
-public:
-    /// Returns the part's offset.
-    Index add(Index rows, Index row_bytes) {
-        if (row_bytes != 0 && rows > (max_bytes - bytes_) / row_bytes)
-            fail({"a batch of ", rows, " rows is over the limit of 64 GiB. Use a smaller batch_size."});
-        const Index offset = bytes_;
-        bytes_ += round_up(rows * row_bytes, cache_line);
-        return offset;
-    }
-
-    Index bytes() const { return bytes_; }
-
-private:
-    Index bytes_ = 0;
-};
 
 /// The memory of one slot. It may outlive the backend that made it.
 class Buffers {
@@ -48,8 +30,12 @@ public:
 };
 
 /// Which free slot is filled next.
-enum class Reuse { oldest, newest };
+enum class Reuse {
+    oldest, ///< The one freed first, which a GPU is most likely done with.
+    newest  ///< The one freed last, which is still in the processor's cache.
+};
 
+/// Runs one pipeline on one architecture.
 class Backend {
 public:
     virtual ~Backend() = default;
@@ -73,7 +59,6 @@ template <class Arch> struct ArchTraits {};
 
 template <class Arch>
 concept Architecture = requires(const Arch& arch, const detail::SharedPipeline& pipeline) {
-
     { detail::ArchTraits<Arch>::make_backend(arch, pipeline) } -> std::same_as<std::unique_ptr<detail::Backend>>;
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
+#include <tensorloader/arch/carver.hpp>
+#include <tensorloader/core/host_memory.hpp>
 
 #include <cstring>
 
@@ -10,47 +12,56 @@ namespace tensorloader::detail {
 /// What a host thread needs beside the outputs to fill one batch.
 struct Workspace {
     std::vector<Column> columns{}; ///< Where the dataset reads each field to.
-    Index* numbers = nullptr;      ///< Room for one a row.
+    Index* row_indices = nullptr;  ///< Room for those of a StoredRows.
     IndexScratch scratch{0};
 };
 
-/// The parts of a host slot, as offsets into one allocation.
+/// The parts of a host slot, as offsets into one allocation: the outputs, two lists of indices, and the read buffers. A
+/// field has a read buffer if the dataset must read its stored rows somewhere before a kernel converts them.
 class HostLayout {
 public:
-    /// `staged[i]` is the bytes of a row of field i's staging area, or `unstaged`.
-    HostLayout(const Schema& schema, const std::vector<Index>& staged, Index rows)
-        : rows_(rows), outputs_(schema.size()), staged_(staged), staging_(staged.size()) {
+    static constexpr Index no_read_buffer = -1;
+
+    /// `read_row_bytes[i]` is the size of a row in field i's read buffer, or `no_read_buffer`. If no field is ever
+    /// read, the list may be empty.
+    HostLayout(const Schema& schema, const std::vector<Index>& read_row_bytes, Index rows)
+        : rows_(rows), outputs_(schema.size()), read_row_bytes_(read_row_bytes), read_buffers_(read_row_bytes.size()) {
         for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
         output_bytes_ = carver_.bytes();
         indices_ = carver_.add(rows, sizeof(Index));
-        numbers_ = carver_.add(rows, sizeof(Index));
-        for (std::size_t i = 0; i < staged.size(); ++i)
-            if (staged[i] != unstaged) staging_[i] = carver_.add(rows, staged[i]);
+        row_indices_ = carver_.add(rows, sizeof(Index));
+        for (std::size_t i = 0; i < read_row_bytes.size(); ++i)
+            if (read_row_bytes[i] != no_read_buffer) read_buffers_[i] = carver_.add(rows, read_row_bytes[i]);
     }
 
-    static constexpr Index unstaged = -1;
-
     Index bytes() const { return carver_.bytes(); }
-    /// The outputs come first.
+    /// The bytes of all the outputs, which come first.
     Index output_bytes() const { return output_bytes_; }
     Index output_offset(std::size_t field) const { return outputs_[field]; }
 
+    /// Points `buffers` and `workspace` at their parts of `memory`, which has `bytes()` bytes.
     void place(std::byte* memory, Buffers& buffers, Workspace& workspace) const {
         buffers.capacity = rows_;
         buffers.indices = reinterpret_cast<Index*>(memory + indices_);
         buffers.outputs = std::vector<std::byte*>(outputs_.size());
         for (std::size_t i = 0; i < outputs_.size(); ++i) buffers.outputs[i] = memory + outputs_[i];
-        workspace.numbers = reinterpret_cast<Index*>(memory + numbers_);
+        workspace.row_indices = reinterpret_cast<Index*>(memory + row_indices_);
         workspace.scratch = IndexScratch(rows_);
-        workspace.columns = std::vector<Column>(staging_.size());
-        for (std::size_t i = 0; i < staging_.size(); ++i)
-            if (staged_[i] != unstaged) workspace.columns[i] = {memory + staging_[i], staged_[i]};
+        workspace.columns = std::vector<Column>(read_buffers_.size());
+        for (std::size_t i = 0; i < read_buffers_.size(); ++i)
+            if (read_row_bytes_[i] != no_read_buffer)
+                workspace.columns[i] = {memory + read_buffers_[i], read_row_bytes_[i]};
     }
 
 private:
     Carver carver_;
-    Index rows_, output_bytes_, indices_, numbers_;
-    std::vector<Index> outputs_, staged_, staging_;
+    Index rows_;
+    Index output_bytes_;
+    Index indices_;
+    Index row_indices_;
+    std::vector<Index> outputs_;
+    std::vector<Index> read_row_bytes_;
+    std::vector<Index> read_buffers_;
 };
 
 class HostBuffers final : public Buffers {
@@ -72,11 +83,5 @@ public:
 private:
     HostMemory memory_;
 };
-
-inline Schema output_schema(const std::vector<Plan>& plans) {
-    Schema schema(plans.size());
-    for (std::size_t i = 0; i < plans.size(); ++i) schema[i] = plans[i].output;
-    return schema;
-}
 
 } // namespace tensorloader::detail

@@ -15,6 +15,10 @@
 /// For a loop body that takes on the instruction set of the function that calls it.
 #define TENSORLOADER_INLINE inline __attribute__((always_inline))
 
+/// For a function that words or throws an error. It stays out of line, so that it does not crowd the loops that call
+/// it.
+#define TENSORLOADER_COLD __attribute__((cold, noinline))
+
 /// Marks each definition in an .ipp file. Such a file defines the entry points that the header of the same name
 /// declares. By default that header includes it. In compiled mode only a unit of src/ does, and programs link to that.
 #ifdef TENSORLOADER_COMPILED

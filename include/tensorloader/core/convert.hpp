@@ -8,14 +8,14 @@
 
 namespace tensorloader::detail {
 
-/// Stored rows need not be aligned.
+/// Reads one element of an array that need not be aligned, as stored rows need not be.
 template <class T> TENSORLOADER_HOST_DEVICE T load(const std::byte* from, Index element = 0) {
     T value;
     memcpy(&value, from + element * Index{sizeof(T)}, sizeof value);
     return value;
 }
 
-/// Exact, except for integers past 2^53.
+/// Reads element `i` of an array of that type. The result is exact, except for integers past 2^53.
 TENSORLOADER_HOST_DEVICE inline double read_number(const std::byte* values, DType type, Index i) {
     switch (type) {
     case DType::u8: return load<std::uint8_t>(values, i);
@@ -37,12 +37,16 @@ template <class T> TENSORLOADER_HOST_DEVICE void store(std::byte* to, Index elem
     memcpy(to + element * Index{sizeof(T)}, &value, sizeof value);
 }
 
-/// A double that rounds to any narrower float as `value` itself would: the bits that do not fit leave a sticky one.
+/// A double that rounds to any narrower float as `value` itself would. Rounding a 64-bit integer twice could land on a
+/// false tie, so if any bit that a double cannot hold is set, the lowest bit above those is set in its place.
 template <std::integral T> TENSORLOADER_HOST_DEVICE double sticky_double(T value) {
     if constexpr (sizeof(T) == 8) {
-        const T high = value >> 53;
+        constexpr int double_digits = 53;
+        constexpr T lost_bits = 0x7ff;
+        constexpr T sticky_bit = lost_bits + 1;
+        const T high = value >> double_digits;
         const bool fits = high == 0 || (std::is_signed_v<T> && high == static_cast<T>(-1));
-        if (!fits && (value & 0x7ff) != 0) value = (value & ~T{0x7ff}) | 0x800;
+        if (!fits && (value & lost_bits) != 0) value = (value & ~lost_bits) | sticky_bit;
     }
     return static_cast<double>(value);
 }
@@ -50,6 +54,13 @@ template <std::integral T> TENSORLOADER_HOST_DEVICE double sticky_double(T value
 template <std::floating_point T> TENSORLOADER_HOST_DEVICE bool is_nan(T value) {
     return value != value; // NOLINT(misc-redundant-expression)
 }
+
+inline bool is_finite(double value) {
+    return value >= std::numeric_limits<double>::lowest() && value <= std::numeric_limits<double>::max();
+}
+
+/// The one NaN that conversions and arithmetic give, as the bits of a float.
+inline constexpr std::uint32_t quiet_nan_bits = 0x7fc00000U;
 
 template <std::integral T> inline constexpr T lowest = std::numeric_limits<T>::min();
 template <std::integral T> inline constexpr T highest = std::numeric_limits<T>::max();
@@ -66,7 +77,7 @@ template <Element To, Element From> TENSORLOADER_HOST_DEVICE To convert(From val
             return To(value);
     } else if constexpr (std::floating_point<To>) {
         if constexpr (std::floating_point<From>)
-            if (is_nan(value)) return bits_as<float>(0x7fc00000U);
+            if (is_nan(value)) return bits_as<float>(quiet_nan_bits);
         return static_cast<To>(value);
     } else if constexpr (std::floating_point<From>) {
         if (value >= static_cast<From>(highest<To>)) return highest<To>;

@@ -16,7 +16,10 @@ public:
     constexpr DimsNCHW(const Shape& shape) {
         if (shape.rank() != 4)
             detail::fail({"DimsNCHW needs a shape of rank 4, but this has rank ", shape.rank(), "."});
-        n_ = shape[0], c_ = shape[1], h_ = shape[2], w_ = shape[3];
+        n_ = shape[0];
+        c_ = shape[1];
+        h_ = shape[2];
+        w_ = shape[3];
     }
 
     constexpr Index& n() { return n_; }
@@ -34,7 +37,10 @@ public:
     constexpr bool operator==(const Shape& shape) const { return shape == Shape(n_, c_, h_, w_); }
 
 private:
-    Index n_ = 0, c_ = 0, h_ = 0, w_ = 0;
+    Index n_ = 0;
+    Index c_ = 0;
+    Index h_ = 0;
+    Index w_ = 0;
 };
 
 } // namespace tensorloader

@@ -20,6 +20,11 @@ namespace detail {
 template <class T, class... Choices>
 concept OneOf = (std::same_as<T, Choices> || ...);
 
+template <class T>
+inline constexpr bool is_element =
+    OneOf<T, unsigned char, signed char, unsigned short, short, unsigned, int, unsigned long, long, unsigned long long,
+          long long, float16, bfloat16, float, double>;
+
 struct DTypeFacts {
     const char* name;
     const char* cpp_name;
@@ -54,17 +59,25 @@ constexpr bool is_lossless(DType from, DType to) {
 
 /// A C++ type that has a DType. Plain `char` has none, because its sign depends on the platform.
 template <class T>
-concept Element = detail::OneOf < std::remove_const_t<T>,
-unsigned char, signed char, unsigned short, short, unsigned, int, unsigned long, long, unsigned long long, long long,
-    float16, bfloat16, float, double > ;
+concept Element = detail::is_element<std::remove_const_t<T>>;
 
-template <Element T>
-inline constexpr DType dtype_of = std::same_as<const T, const float16>    ? DType::f16
-                                  : std::same_as<const T, const bfloat16> ? DType::bf16
-                                  : std::same_as<const T, const float>    ? DType::f32
-                                  : std::same_as<const T, const double>
-                                      ? DType::f64
-                                      : static_cast<DType>(2 * std::countr_zero(sizeof(T)) + int{std::is_signed_v<T>});
+namespace detail {
+
+template <class T> constexpr DType find_dtype() {
+    if (std::same_as<T, float16>) return DType::f16;
+    if (std::same_as<T, bfloat16>) return DType::bf16;
+    if (std::same_as<T, float>) return DType::f32;
+    if (std::same_as<T, double>) return DType::f64;
+    constexpr bool is_signed = std::is_signed_v<T>;
+    if (sizeof(T) == 1) return is_signed ? DType::i8 : DType::u8;
+    if (sizeof(T) == 2) return is_signed ? DType::i16 : DType::u16;
+    if (sizeof(T) == 4) return is_signed ? DType::i32 : DType::u32;
+    return is_signed ? DType::i64 : DType::u64;
+}
+
+} // namespace detail
+
+template <Element T> inline constexpr DType dtype_of = detail::find_dtype<std::remove_const_t<T>>();
 
 /// The bytes of one element.
 constexpr Index size_of(DType type) { return detail::facts(type).size; }

@@ -21,7 +21,8 @@ public:
 
 namespace detail {
 
-/// Borrowed text or a number. It is two words with no destructor, so a place that can fail compiles to a few stores.
+/// One piece of a message: borrowed text or a number. It has no destructor, so a place that can fail compiles to a few
+/// stores.
 class Piece {
 public:
     Piece(const char* text) : text_(text), size_or_kind_(c_string) {}
@@ -43,7 +44,10 @@ public:
     }
 
 private:
-    static constexpr std::ptrdiff_t c_string = -1, signed_integer = -2, unsigned_integer = -3, real = -4;
+    static constexpr std::ptrdiff_t c_string = -1;
+    static constexpr std::ptrdiff_t signed_integer = -2;
+    static constexpr std::ptrdiff_t unsigned_integer = -3;
+    static constexpr std::ptrdiff_t real = -4;
 
     union {
         const char* text_;
@@ -51,16 +55,18 @@ private:
         unsigned long long unsigned_;
         double real_;
     };
-    std::ptrdiff_t size_or_kind_;
+    std::ptrdiff_t size_or_kind_; ///< The length of `text_`, or one of the negative kinds above.
 };
 
-inline std::string join(std::initializer_list<Piece> pieces) {
+/// The pieces end to end, as in `join({"row ", 3, " is empty"})`.
+TENSORLOADER_COLD inline std::string join(std::initializer_list<Piece> pieces) {
     std::string text;
     for (const Piece& piece : pieces) piece.append_to(text);
     return text;
 }
 
-[[noreturn]] inline void fail(std::initializer_list<Piece> pieces) { throw Error(join(pieces)); }
+/// Throws an Error whose message is the pieces end to end.
+[[noreturn]] TENSORLOADER_COLD inline void fail(std::initializer_list<Piece> pieces) { throw Error(join(pieces)); }
 
 /// The message of the exception being handled.
 inline std::string current_message() {
@@ -74,7 +80,7 @@ inline std::string current_message() {
 }
 
 /// Throws an Error that ends with the message of the exception being handled, and has that exception nested in it.
-[[noreturn]] inline void fail_nested(std::initializer_list<Piece> pieces) {
+[[noreturn]] TENSORLOADER_COLD inline void fail_nested(std::initializer_list<Piece> pieces) {
     std::throw_with_nested(Error(join({join(pieces), ": ", current_message()})));
 }
 

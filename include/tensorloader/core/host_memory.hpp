@@ -1,15 +1,15 @@
 // An owned, aligned, uninitialised block of host memory.
 #pragma once
 
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/system/huge_pages.hpp>
 
 #include <cstddef>
 #include <new>
 
 namespace tensorloader::detail {
 
-inline constexpr Index cache_line = 64;
-
+/// A block of a quarter of a huge page or more takes whole huge pages. A smaller one starts on a cache line.
 class HostMemory {
 public:
     explicit HostMemory(Index bytes) : alignment_(bytes >= huge_page / 4 ? huge_page : cache_line) {

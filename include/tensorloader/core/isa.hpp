@@ -15,10 +15,13 @@ inline Isa best_isa() {
     // CPUID traps in a virtual machine, so it is asked once.
     static const bool avx2 = [] {
         __builtin_cpu_init(); // A loader may be made before main.
-        unsigned a = 0, b = 0, c = 0, d = 0;
+        if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
         // Clang 14 has no name for F16C in __builtin_cpu_supports.
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __get_cpuid(1, &a, &b, &c, &d) != 0 &&
-               (c & bit_F16C) != 0;
+        unsigned eax = 0;
+        unsigned ebx = 0;
+        unsigned ecx = 0;
+        unsigned edx = 0;
+        return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
     }();
     if (avx2) return Isa::avx2;
 #endif

@@ -8,12 +8,13 @@
 #include <ranges>
 #include <vector>
 
-namespace tensorloader::detail {
+namespace tensorloader {
+namespace detail {
 
 template <class R>
 concept NumberRange = std::ranges::input_range<const R> && std::is_arithmetic_v<std::ranges::range_value_t<const R>>;
 
-/// Not of bool: a mask would be read as the indices 0 and 1.
+/// A range of bool is left out, because a mask would be read as the indices 0 and 1.
 template <class R>
 concept IntegerRange = NumberRange<R> && std::integral<std::ranges::range_value_t<const R>> &&
     !std::same_as<std::ranges::range_value_t<const R>, bool>;
@@ -25,28 +26,45 @@ template <class T, NumberRange R> std::vector<T> to_vector(const R& range) {
     return values;
 }
 
-/// An immutable list of indices that is cheap to copy.
+} // namespace detail
+
+/// One number, a braced list or any range of numbers, copied.
+struct NumberList {
+    NumberList(double value) : values{value} {}
+    NumberList(std::initializer_list<double> list) : values(list) {}
+    template <detail::NumberRange R> NumberList(const R& range) : values(detail::to_vector<double>(range)) {}
+
+    std::vector<double> values;
+};
+
+/// A braced list or any range of integers, copied once. It never changes, so its own copies share it.
 class IndexList {
 public:
     IndexList() : IndexList(std::vector<Index>()) {}
     IndexList(std::vector<Index>&& values) : values_(new std::vector<Index>(std::move(values))) {}
     IndexList(std::initializer_list<Index> values) : IndexList(std::vector<Index>(values)) {}
-    template <IntegerRange R> IndexList(const R& values) : IndexList(to_vector<Index>(values)) {}
+    template <detail::IntegerRange R> IndexList(const R& values) : IndexList(detail::to_vector<Index>(values)) {}
 
     Index size() const { return std::ssize(*values_); }
     const Index* data() const { return values_->data(); }
     const std::vector<Index>& values() const { return *values_; }
 
-    /// `owner` names the function that was given the list.
-    void check_below(Index limit, const char* owner) const {
-        for (const Index& index : *values_)
-            if (index < 0 || index >= limit)
-                fail({owner, ": entry ", &index - data(), " is the index ", index, ", but the dataset has ", limit,
-                      " samples. Indices count from 0."});
-    }
-
 private:
     std::shared_ptr<const std::vector<Index>> values_;
 };
 
-} // namespace tensorloader::detail
+namespace detail {
+
+/// Throws unless each index is that of one of `samples`. The error names `caller`, the function that was given the
+/// list.
+inline void check_index_list(const IndexList& list, Index samples, const char* caller) {
+    for (Index entry = 0; entry < list.size(); ++entry) {
+        const Index index = list.data()[entry];
+        if (index < 0 || index >= samples)
+            fail({caller, ": entry ", entry, " is the index ", index, ", but the dataset has ", samples,
+                  " samples. Indices count from 0."});
+    }
+}
+
+} // namespace detail
+} // namespace tensorloader

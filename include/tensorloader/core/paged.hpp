@@ -5,8 +5,12 @@
 
 namespace tensorloader::detail {
 
-enum class Advice { soon, done };
+enum class Advice {
+    soon, ///< The samples will be read soon, so start to bring them from the disk.
+    done  ///< The samples have been read, so their pages may go.
+};
 
+/// Data whose samples may lie in a mapped file.
 class Paged {
 public:
     /// A hint about `count` samples from `first` on: at least one, and all in range. It changes no byte that is read.
@@ -16,11 +20,12 @@ protected:
     ~Paged() = default;
 };
 
-/// One step of an epoch, over all ranks.
+/// How far the reading of an epoch has come: the positions of the global batch that is about to be read.
 struct Progress {
-    Index first, end; ///< Its positions.
-    Index lag;        ///< Positions more than this before `first` are no longer being read.
-    bool fresh;       ///< The step before it was not taken, as after a restore.
+    Index first;
+    Index end;
+    Index lag;       ///< Positions more than this before `first` are no longer being read.
+    bool after_seek; ///< Whether the global batch before this one was skipped, as it is after a restore.
 };
 
 } // namespace tensorloader::detail

@@ -12,7 +12,7 @@ namespace detail {
 
 using Key = std::uint64_t;
 
-/// Output number `value` of the SplitMix64 generator whose state is `key`.
+/// A new key for each `value`: the output at that index of the SplitMix64 generator whose state is `key`.
 TENSORLOADER_HOST_DEVICE constexpr Key derive(Key key, std::uint64_t value) {
     Key z = key + (value + 1) * 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
@@ -20,7 +20,7 @@ TENSORLOADER_HOST_DEVICE constexpr Key derive(Key key, std::uint64_t value) {
     return z ^ z >> 31;
 }
 
-/// Keeps the users of one seed apart.
+/// Each use of a seed mixes in its own purpose, so that no two uses draw alike. New ones go last.
 enum class Purpose : std::uint64_t {
     shuffle,
     block_shuffle,
@@ -61,9 +61,13 @@ public:
 
     static constexpr result_type min() { return 0; }
     static constexpr result_type max() { return ~result_type{0}; }
-    constexpr result_type operator()() { return detail::derive(key_, drawn_++); }
+    constexpr result_type operator()() {
+        const result_type bits = detail::derive(key_, drawn_);
+        ++drawn_;
+        return bits;
+    }
 
-    /// A number in [0, 1).
+    /// A number in [0, 1), made of the top 53 bits of a draw.
     constexpr double uniform() { return static_cast<double>((*this)() >> 11) * 0x1p-53; }
 
     /// A whole number in [0, bound).

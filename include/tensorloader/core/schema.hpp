@@ -30,31 +30,44 @@ inline constexpr Index max_bytes = Index{1} << 36;
 
 inline Index bytes_of(const Field& field) { return field.shape.elements() * size_of(field.dtype); }
 
+/// The field's layout or, if it has none, the one that its rank implies.
 inline std::string_view layout_of(const Field& field) {
     if (!field.layout.empty()) return field.layout;
-    return field.shape.rank() == 2 ? "HW" : field.shape.rank() == 3 ? "HWC" : "";
+    if (field.shape.rank() == 2) return "HW";
+    return field.shape.rank() == 3 ? "HWC" : "";
 }
 
 /// The axis along which `normalize` takes one value each, or npos.
 inline std::size_t channel_axis(const Field& field) { return field.shape.rank() == 1 ? 0 : layout_of(field).find('C'); }
 
-/// `"image" u8 [28, 28]`
-inline std::string describe(const Field& field) {
+/// A field as messages show it, such as `"image" u8 [28, 28]`.
+TENSORLOADER_COLD inline std::string describe(const Field& field) {
     return join({"\"", field.name, "\" ", to_string(field.dtype), " ", to_string(field.shape),
                  field.layout.empty() ? "" : " ", field.layout});
 }
 
-inline std::string list_names(std::span<const Field> fields) {
+TENSORLOADER_COLD inline std::string list_names(std::span<const Field> fields) {
     std::string names;
     for (const Field& field : fields) names += join({names.empty() ? "\"" : ", \"", field.name, "\""});
     return names;
 }
 
-/// The field's number, or -1.
+/// The index of the field of that name, or -1.
 inline Index find_field(std::span<const Field> fields, std::string_view name) {
     for (const Field& field : fields)
         if (field.name == name) return &field - fields.data();
     return -1;
+}
+
+/// Whether the layout is empty, or has a different capital letter for each axis.
+inline bool has_valid_layout(const Field& field) {
+    const std::string& layout = field.layout;
+    for (const char axis : layout) {
+        const bool is_capital = axis >= 'A' && axis <= 'Z';
+        const bool is_repeated = layout.find(axis) != layout.rfind(axis);
+        if (!is_capital || is_repeated) return false;
+    }
+    return layout.empty() || std::ssize(layout) == field.shape.rank();
 }
 
 inline void check_field(const Field& field) {
@@ -63,10 +76,7 @@ inline void check_field(const Field& field) {
         fail({"the field ", describe(field), " has 8 axes, and a batch adds one. A sample may have at most 7."});
     if (field.shape.elements() > max_bytes / size_of(field.dtype))
         fail({"the field ", describe(field), " is over the limit of 64 GiB a sample. Check its shape."});
-    bool good = field.layout.empty() || std::ssize(field.layout) == field.shape.rank();
-    for (const char axis : field.layout)
-        good = good && axis >= 'A' && axis <= 'Z' && field.layout.find(axis) == field.layout.rfind(axis);
-    if (!good)
+    if (!has_valid_layout(field))
         fail({"the layout of ", describe(field),
               " must have one different capital letter for each axis of a sample, as "
               "\"HWC\" has for rank 3."});

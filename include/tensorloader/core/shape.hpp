@@ -54,7 +54,8 @@ private:
         if (rank_ == max_rank) detail::fail({"a shape has at most ", max_rank, " axes. Merge some of them."});
         if (static_cast<Index>(extent) < 0)
             detail::fail({"a shape's extent must be from 0 to 2^63 - 1, but axis ", rank_, " is ", extent, "."});
-        extents_[rank_++] = static_cast<Index>(extent);
+        extents_[rank_] = static_cast<Index>(extent);
+        ++rank_;
     }
 
     [[noreturn]] void fail_overflow() const;
@@ -64,7 +65,7 @@ private:
 };
 
 /// "[28, 28]", or "[]" for a scalar.
-inline std::string to_string(const Shape& shape) {
+TENSORLOADER_COLD inline std::string to_string(const Shape& shape) {
     std::string text;
     for (const Index extent : shape) text += detail::join({text.empty() ? "" : ", ", extent});
     return detail::join({"[", text, "]"});
@@ -84,18 +85,21 @@ namespace detail {
 /// `inner` with one more axis in front.
 inline Shape with_first_axis(Index extent, const Shape& inner) {
     Index extents[Shape::max_rank + 1] = {extent};
-    std::size_t rank = 1;
-    for (const Index next : inner) extents[rank++] = next;
-    return Shape(std::span<const Index>(extents, rank));
+    for (int axis = 0; axis < inner.rank(); ++axis) extents[axis + 1] = inner.begin()[axis];
+    return Shape(std::span<const Index>(extents, inner.rank() + 1));
 }
 
 /// `inner` with one more axis behind.
 inline Shape with_last_axis(const Shape& inner, Index extent) {
     Index extents[Shape::max_rank + 1] = {};
-    std::size_t rank = 0;
-    for (const Index next : inner) extents[rank++] = next;
-    extents[rank++] = extent;
-    return Shape(std::span<const Index>(extents, rank));
+    for (int axis = 0; axis < inner.rank(); ++axis) extents[axis] = inner.begin()[axis];
+    extents[inner.rank()] = extent;
+    return Shape(std::span<const Index>(extents, inner.rank() + 1));
+}
+
+/// The product of the extents after `axis`, which is that axis's stride in row-major order.
+inline Index elements_after(const Shape& shape, Index axis) {
+    return Shape(std::span(shape.begin() + axis + 1, shape.end())).elements();
 }
 
 inline Shape without_first_axis(const Shape& shape) { return Shape(std::span(shape.begin() + 1, shape.end())); }

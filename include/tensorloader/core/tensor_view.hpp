@@ -30,23 +30,25 @@ public:
         if (shape_.rank() != sizeof...(subscripts)) fail_rank(sizeof...(subscripts));
         Index offset = 0;
         [[maybe_unused]] int axis = 0;
-        ((offset = descend(offset, axis++, static_cast<Index>(subscripts))), ...);
+        (apply_subscript(static_cast<Index>(subscripts), axis, offset), ...);
         return data_[offset];
     }
 
 private:
-    Index descend(Index offset, int axis, Index subscript) const {
+    /// Checks the subscript of `axis`, adds it to `offset`, and goes on to the next axis.
+    void apply_subscript(Index subscript, int& axis, Index& offset) const {
         const Index extent = shape_.begin()[axis];
         if (subscript < 0 || subscript >= extent) fail_subscript(axis, subscript);
-        return offset * extent + subscript;
+        offset = offset * extent + subscript;
+        ++axis;
     }
 
-    [[noreturn]] void fail_rank(std::size_t given) const {
+    [[noreturn]] TENSORLOADER_COLD void fail_rank(std::size_t given) const {
         detail::fail(
             {"a view of shape ", to_string(shape_), " takes ", shape_.rank(), " subscripts, not ", given, "."});
     }
 
-    [[noreturn]] void fail_subscript(int axis, Index subscript) const {
+    [[noreturn]] TENSORLOADER_COLD void fail_subscript(int axis, Index subscript) const {
         detail::fail(
             {"subscript ", subscript, " is outside axis ", axis, " of a view of shape ", to_string(shape_), "."});
     }

@@ -1,8 +1,6 @@
 // ASCII text, whatever the locale.
 #pragma once
 
-#include <tensorloader/core/attributes.hpp>
-
 #include <string>
 #include <string_view>
 
@@ -10,7 +8,8 @@ namespace tensorloader::detail {
 
 inline std::string lower_case(std::string_view text) {
     std::string lower(text);
-    for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    for (char& c : lower)
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
     return lower;
 }
 

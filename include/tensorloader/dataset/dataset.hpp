@@ -30,8 +30,9 @@ public:
     }
     virtual ~DatasetBody() = default;
 
-    /// The indices are in range. Only resident fields may have null columns.
+    /// The indices are in range. A field that is in memory may have a null column, and is then left out.
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
+    /// Where the field lies, or nothing if it can be had only through `read`.
     virtual FieldInMemory in_memory(std::size_t /*field*/) const { return {}; }
 
     const Index size;
@@ -50,7 +51,8 @@ private:
     Data data_;
 };
 
-/// Marks a class that derives from AnyDataset only to tell more about its source, so it converts with no wrapper.
+/// A second base for a class such as CsvTable, which is an AnyDataset with more members. Such a class converts to its
+/// base, where any other dataset would be wrapped.
 struct ExtendsAnyDataset {};
 
 } // namespace detail
@@ -79,8 +81,7 @@ public:
         if (indices.size() != set.size)
             detail::fail({"read: there are ", indices.size(), " indices for ", set.size, " rows. Give one a row."});
         for (std::size_t i = 0; i < own.size(); ++i)
-            if (i >= set.fields.size() || set.fields[i].dtype != own[i].dtype || set.fields[i].shape != own[i].shape ||
-                is_elsewhere(set.fields, own[i].name, i))
+            if (!has_field_at(set.fields, i, own[i]))
                 detail::fail({"read: field ", i, " of the rows must be ", detail::describe(own[i]),
                               ". Begin the outer dataset's schema with the inner one's."});
         for (const Index index : indices)
@@ -94,9 +95,12 @@ public:
     friend const detail::Body& detail_body(const AnyDataset& data) { return data.body_; }
 
 private:
-    /// A wrapper may rename a field, but a name at another place means that two fields were swapped.
-    static bool is_elsewhere(std::span<const Field> fields, const std::string& name, std::size_t place) {
-        return fields[place].name != name && detail::find_field(fields, name) >= 0;
+    static bool has_field_at(std::span<const Field> fields, std::size_t place, const Field& wanted) {
+        if (place >= fields.size()) return false;
+        const Field& found = fields[place];
+        // A wrapper may rename a field, but the name at another place means that two fields were swapped.
+        const bool is_swapped = found.name != wanted.name && detail::find_field(fields, wanted.name) >= 0;
+        return found.dtype == wanted.dtype && found.shape == wanted.shape && !is_swapped;
     }
 
     detail::Body body_;

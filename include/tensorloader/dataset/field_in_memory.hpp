@@ -1,4 +1,4 @@
-// Where a field lies in memory, so that a backend can gather from it with no staging copy.
+// Where a field lies in host memory, so that a backend can gather from it without a call to the dataset's `read`.
 #pragma once
 
 #include <tensorloader/core/number_list.hpp>
@@ -11,35 +11,37 @@
 
 namespace tensorloader::detail {
 
-/// Where some stored rows are. A kernel works each address out as it goes, which costs nothing while it waits for
-/// memory.
+/// The stored rows of one field of one batch. Row k is at `base` + `row_indices[k]` * `stride`. A kernel works each
+/// address out as it goes, which costs nothing while it waits for memory.
 struct StoredRows {
     const std::byte* operator[](Index row) const {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): rows of several arrays have no pointer in common.
-        return reinterpret_cast<const std::byte*>(reinterpret_cast<std::intptr_t>(base) + numbers[row] * stride);
+        return reinterpret_cast<const std::byte*>(reinterpret_cast<std::intptr_t>(base) + row_indices[row] * stride);
     }
-    /// A later row to prefetch, or the last one.
+    /// The row `distance` after this one, or else the last. It is for prefetching.
     const std::byte* ahead(Index row, Index distance) const {
         return (*this)[row + distance < count ? row + distance : count - 1];
     }
-    StoredRows after(Index skipped) const { return {base, stride, numbers + skipped, count - skipped}; }
+    /// These rows without the first `skipped`.
+    StoredRows after(Index skipped) const { return {base, stride, row_indices + skipped, count - skipped}; }
 
     const std::byte* base;
     Index stride;
-    const Index* numbers;
+    const Index* row_indices;
     Index count;
 };
 
-/// A list of arrays, numbered end to end, and a map from the dataset's indices into them. The dataset keeps the arrays
-/// alive.
+/// A list of arrays whose rows are counted end to end, and a map from the dataset's indices to those rows. The dataset
+/// keeps the arrays alive.
 struct FieldInMemory {
     struct Array {
         const std::byte* data;
-        Index stride; ///< Bytes from one row to the next.
-        Index first, size;
+        Index stride; ///< The bytes from one row to the next.
+        Index first;  ///< The rows in the arrays before this one.
+        Index size;   ///< In rows.
     };
 
-    std::vector<Array> arrays;      ///< Empty if the field is not resident.
+    std::vector<Array> arrays;      ///< Empty if the field is not in memory.
     std::optional<IndexList> map{}; ///< Without one, index i is row i.
 
     explicit operator bool() const { return !arrays.empty(); }
@@ -54,7 +56,7 @@ struct FieldInMemory {
         return array.data + (row - array.first) * array.stride;
     }
 
-    /// The result points into `indices`, or into `room`, which holds as many numbers.
+    /// The rows of these samples. The result points into `indices`, or into `room`, which must be as long.
     StoredRows locate(std::span<const Index> indices, Index* room) const {
         const Array& first = arrays.front();
         const Index count = std::ssize(indices);
@@ -63,7 +65,7 @@ struct FieldInMemory {
             for (Index k = 0; k < count; ++k) room[k] = map->data()[indices[k]];
             return {first.data, first.stride, room, count};
         }
-        // Rows of several arrays are numbered by their addresses.
+        // Several arrays are seen as one that starts at address 0 and has a stride of one byte.
         for (Index k = 0; k < count; ++k) room[k] = reinterpret_cast<std::intptr_t>(address_of(indices[k]));
         return {nullptr, 1, room, count};
     }

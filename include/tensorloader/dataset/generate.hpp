@@ -22,7 +22,7 @@ public:
                 function_(indices[k], row);
             } catch (...) {
                 rows.context->failure = std::current_exception();
-                rows.context->failed_row = rows.number(k);
+                rows.context->failed_row = rows.batch_row(k);
                 rows.context->failed_index = indices[k];
                 throw;
             }

@@ -17,17 +17,20 @@ inline std::vector<Index> record_offsets(const Schema& schema, Index alignment =
 
 class RecordDataset : public DatasetBody {
 public:
-    /// `owner` keeps `data` alive.
+    /// `offsets` are as `record_offsets` gives them. `owner` keeps `data` alive.
     RecordDataset(const void* data, Index count, const Schema& fields, std::vector<Index> offsets,
                   std::shared_ptr<const void> owner)
         : DatasetBody(count, fields), data_(static_cast<const std::byte*>(data)), offsets_(std::move(offsets)),
           owner_(std::move(owner)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        for (std::size_t field = 0; field < schema.size(); ++field)
-            for (std::size_t k = 0; rows.columns[field].data != nullptr && k < indices.size(); ++k)
-                std::memcpy(rows.at(field, k), data_ + indices[k] * offsets_.back() + offsets_[field],
-                            rows.columns[field].row_bytes);
+        const Index record_bytes = offsets_.back();
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            const Column& column = rows.columns[field];
+            if (column.data == nullptr) continue;
+            for (std::size_t k = 0; k < indices.size(); ++k)
+                std::memcpy(rows.at(field, k), data_ + indices[k] * record_bytes + offsets_[field], column.row_bytes);
+        }
     }
 
     FieldInMemory in_memory(std::size_t field) const override {

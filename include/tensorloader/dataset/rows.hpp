@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/core/schema.hpp>
+#include <tensorloader/dataset/index_scratch.hpp>
 
 #include <cstddef>
 #include <exception>
@@ -18,59 +19,30 @@ struct Column {
     Index row_bytes = 0;
 };
 
-/// A stack of index lists for datasets that wrap others. It is kept between batches, so it allocates only as it
-/// deepens.
-class IndexScratch {
-public:
-    /// Holds one list until it is destroyed.
-    class List {
-    public:
-        List(IndexScratch& owner, std::size_t size) : owner_(owner) {
-            if (owner.depth_ == owner.lists_.size()) owner.lists_.emplace_back();
-            std::vector<Index>& list = owner.lists_[owner.depth_];
-            if (list.size() < size) list = std::vector<Index>(size > owner.rows_ ? size : owner.rows_);
-            values = {list.data(), size};
-            ++owner.depth_;
-        }
-        List(const List&) = delete;
-        List& operator=(const List&) = delete;
-        ~List() { --owner_.depth_; }
-
-        std::span<Index> values;
-
-    private:
-        IndexScratch& owner_;
-    };
-
-    explicit IndexScratch(Index rows) : rows_(static_cast<std::size_t>(rows)) {}
-
-private:
-    std::vector<std::vector<Index>> lists_;
-    std::size_t rows_, depth_ = 0;
-};
-
 /// What the rows of one batch share.
 struct ReadContext {
     std::uint64_t seed;
     Index epoch;
     Index first_position;
     IndexScratch& scratch;
-    /// Set by a dataset that knows which row an exception is about, with the index that it was asked for.
+    /// A dataset that knows which row an exception is about sets these three, so that the error can name the sample.
     std::exception_ptr failure{};
-    Index failed_row = -1, failed_index = -1;
+    Index failed_row = -1;   ///< In the batch.
+    Index failed_index = -1; ///< The index that this dataset was asked for, which a wrapper may have changed.
 };
 
-/// Some fields of some rows of a batch.
+/// Some fields of some rows of a batch. A dataset that wraps others hands each a part of its own set.
 struct RowSet {
     ReadContext* context;
     std::span<const Field> fields;
-    const Column* columns;
+    const Column* columns; ///< One for each of `fields`.
     std::size_t size;
-    const Index* numbers = nullptr; ///< The rows' places in the batch. Null means 0, 1, 2 and so on.
+    const Index* batch_rows = nullptr; ///< Which rows of the batch these are. Null means 0, 1, 2 and so on.
 
-    Index number(std::size_t k) const { return numbers != nullptr ? numbers[k] : static_cast<Index>(k); }
+    Index batch_row(std::size_t k) const { return batch_rows != nullptr ? batch_rows[k] : static_cast<Index>(k); }
+    /// The memory for one field of row `k` of this set.
     std::byte* at(std::size_t field, std::size_t k) const {
-        return columns[field].data + number(k) * columns[field].row_bytes;
+        return columns[field].data + batch_row(k) * columns[field].row_bytes;
     }
 };
 
@@ -80,14 +52,14 @@ struct RowSet {
 class Row {
 public:
     Row(const detail::RowSet& set, std::size_t k)
-        : context_(set.context), fields_(set.fields), columns_(set.columns), number_(set.number(k)) {}
+        : context_(set.context), fields_(set.fields), columns_(set.columns), batch_row_(set.batch_row(k)) {}
 
     /// The elements of a field, in row-major order. Fields are numbered as in the dataset's own schema.
     template <Element T> std::span<T> get(Index field) const {
         if (field < 0 || field >= std::ssize(fields_) || fields_[field].dtype != dtype_of<T>)
             fail_get(field, dtype_of<T>);
         const detail::Column& column = columns_[field];
-        return {reinterpret_cast<T*>(column.data + number_ * column.row_bytes),
+        return {reinterpret_cast<T*>(column.data + batch_row_ * column.row_bytes),
                 static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
     }
 
@@ -99,7 +71,7 @@ public:
 
     Index epoch() const { return context_->epoch; }
     /// The sample's place in the epoch's order, counted over all ranks.
-    Index position() const { return context_->first_position + number_; }
+    Index position() const { return context_->first_position + batch_row_; }
 
     /// A generator keyed by (seed, epoch, position, stream). Each call starts the same sequence again.
     Rng rng(std::uint64_t stream = 0) const {
@@ -108,12 +80,12 @@ public:
     }
 
 private:
-    [[noreturn]] void fail_name(std::string_view name) const {
+    [[noreturn]] TENSORLOADER_COLD void fail_name(std::string_view name) const {
         detail::fail(
             {"row.get(\"", name, "\"): there is no such field. The schema has ", detail::list_names(fields_), "."});
     }
 
-    [[noreturn]] void fail_get(Index field, DType asked) const {
+    [[noreturn]] TENSORLOADER_COLD void fail_get(Index field, DType asked) const {
         if (field < 0 || field >= std::ssize(fields_))
             detail::fail({"row.get(", field, "): the schema has ", fields_.size(), " fields, numbered from 0."});
         const Field& found = fields_[field];
@@ -124,7 +96,7 @@ private:
     const detail::ReadContext* context_;
     std::span<const Field> fields_;
     const detail::Column* columns_;
-    Index number_;
+    Index batch_row_;
 };
 
 /// The places for the samples of one call to `read`: `rows[k]` is for `indices[k]`. They need not be adjacent.

@@ -19,15 +19,20 @@ template <Dataset Data> std::pair<AnyDataset, AnyDataset> split(Data data, doubl
     if (size > Index{1} << 31) detail::fail({"split: ", size, " samples are over the limit of 2^31."});
 
     Index wanted = std::llround(fraction * static_cast<double>(size));
-    std::vector<Index> first, second;
+    std::vector<Index> first;
+    std::vector<Index> second;
     first.reserve(wanted);
     second.reserve(size - wanted);
     Rng rng(detail::epoch_key(detail::Purpose::split, seed, 0));
-    // Selection sampling: every set of that size is equally likely.
+    // Each sample is chosen with the chance (still wanted / still left), which makes every set of that size equally
+    // likely.
     for (Index index = 0; index < size; ++index) {
-        const bool chosen = rng.below(size - index) < wanted;
-        (chosen ? first : second).push_back(index);
-        if (chosen) --wanted;
+        if (rng.below(size - index) < wanted) {
+            first.push_back(index);
+            --wanted;
+        } else {
+            second.push_back(index);
+        }
     }
     return {subset(whole, std::move(first)), subset(whole, std::move(second))};
 }

@@ -9,8 +9,9 @@
 
 namespace tensorloader::detail {
 
+/// A view of such an array, whose first axis counts the samples.
 struct Strided {
-    /// It starts with the strides of C's order.
+    /// The strides start as those of C's order, and the caller may then set others.
     Strided(const void* first, DType type, const Shape& extents)
         : data(static_cast<const std::byte*>(first)), dtype(type), shape(extents) {
         if (shape.rank() == 0) fail({"it is a scalar, which has no samples. The first axis counts them."});
@@ -18,7 +19,7 @@ struct Strided {
         for (int axis = 0; axis < shape.rank(); ++axis) strides[axis] = packed_stride(axis);
     }
 
-    Index packed_stride(int axis) const { return Shape(std::span(shape.begin() + axis + 1, shape.end())).elements(); }
+    Index packed_stride(int axis) const { return elements_after(shape, axis); }
 
     /// Whether each sample is in C's order, and after the one before it.
     bool has_packed_rows() const {
@@ -27,22 +28,38 @@ struct Strided {
         return shape[0] <= 1 || strides[0] >= packed_stride(0);
     }
 
-    /// Samples may lie side by side, so this moves a band of them at a time, whose rows stay in cache.
-    template <std::size_t size> void pack_elements(std::byte* to) const {
-        const Index samples = shape[0], elements = packed_stride(0), step = strides[0], band = 64;
+    /// Copies the array, whose elements have `Size` bytes, in C's order. The same element of neighbouring samples may
+    /// be adjacent, so this copies a band of samples at a time, whose output rows stay in the cache.
+    template <Index Size> void pack_elements(std::byte* to) const {
+        constexpr Index band = 64;
+        const Index samples = shape[0];
+        const Index elements = packed_stride(0);
+        const Index sample_stride = strides[0];
         for (Index first = 0; first < samples; first += band) {
-            Index at[Shape::max_rank] = {}, offset = first * step;
+            const Index count = std::min(band, samples - first);
+            Index subscripts[Shape::max_rank] = {};
+            Index offset = first * sample_stride;
             for (Index element = 0; element < elements; ++element) {
-                for (Index i = 0, count = std::min(band, samples - first); i < count; ++i)
-                    std::memcpy(to + ((first + i) * elements + element) * size,
-                                data + (offset + i * step) * Index{size}, size);
-                for (int axis = shape.rank() - 1; axis > 0; --axis) {
-                    offset += strides[axis];
-                    if (++at[axis] < shape[axis]) break;
-                    offset -= std::exchange(at[axis], 0) * strides[axis];
-                }
+                for (Index i = 0; i < count; ++i)
+                    std::memcpy(to + ((first + i) * elements + element) * Size,
+                                data + (offset + i * sample_stride) * Size, Size);
+                offset += next_element(subscripts);
             }
         }
+    }
+
+    /// Counts the subscripts of a sample's element on by one, as an odometer does, and returns how far that goes in
+    /// memory.
+    Index next_element(Index* subscripts) const {
+        Index distance = 0;
+        for (int axis = shape.rank() - 1; axis > 0; --axis) {
+            distance += strides[axis];
+            ++subscripts[axis];
+            if (subscripts[axis] < shape[axis]) break;
+            distance -= subscripts[axis] * strides[axis];
+            subscripts[axis] = 0;
+        }
+        return distance;
     }
 
     /// A copy in C's order.
@@ -50,11 +67,12 @@ struct Strided {
         const Index size = size_of(dtype);
         if (shape.elements() > max_size / size) fail({"its shape ", to_string(shape), " is too large to copy."});
         auto memory = std::make_shared<const HostMemory>(shape.elements() * size);
-        const auto move = size == 1   ? &Strided::pack_elements<1>
-                          : size == 2 ? &Strided::pack_elements<2>
-                          : size == 4 ? &Strided::pack_elements<4>
-                                      : &Strided::pack_elements<8>;
-        (this->*move)(memory->data());
+        switch (size) {
+        case 1: pack_elements<1>(memory->data()); break;
+        case 2: pack_elements<2>(memory->data()); break;
+        case 4: pack_elements<4>(memory->data()); break;
+        default: pack_elements<8>(memory->data());
+        }
         return memory;
     }
 

@@ -10,7 +10,7 @@ class SubsetDataset final : public DatasetBody {
 public:
     SubsetDataset(Body source, IndexList chosen)
         : DatasetBody(chosen.size(), source->schema), source_(std::move(source)), chosen_(std::move(chosen)) {
-        chosen_.check_below(source_->size, "subset");
+        check_index_list(chosen_, source_->size, "subset");
     }
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
@@ -31,10 +31,15 @@ public:
         return result;
     }
 
-    // A run of a split lies in one stretch of its source. Scattered samples are not worth reading that for.
+    /// Neighbours in a part that `split` made lie in one stretch of the source, so the advice is for that stretch.
     void advise(Index first, Index count, Advice advice) const override {
-        const Index low = chosen_.data()[first], length = chosen_.data()[first + count - 1] - low + 1;
-        if (length > 0 && (advice == Advice::done || length / 32 <= count)) source_->advise(low, length, advice);
+        const Index start = chosen_.data()[first];
+        const Index length = chosen_.data()[first + count - 1] - start + 1;
+        if (length <= 0) return;
+        // A stretch of which only a small share is wanted is not worth reading ahead.
+        constexpr Index most_read_for_one_wanted = 32;
+        const bool is_sparse = length / most_read_for_one_wanted > count;
+        if (advice == Advice::done || !is_sparse) source_->advise(start, length, advice);
     }
 
 private:
@@ -45,7 +50,7 @@ private:
 } // namespace detail
 
 /// Sample i is sample `indices[i]` of `data`. `indices` is a braced list or any range of integers, and is copied.
-template <Dataset Data> AnyDataset subset(Data data, detail::IndexList indices) {
+template <Dataset Data> AnyDataset subset(Data data, IndexList indices) {
     return detail::make_dataset<detail::SubsetDataset>(detail::body_of(std::move(data)), std::move(indices));
 }
 

@@ -21,9 +21,11 @@ public:
     }
 
     FieldInMemory in_memory(std::size_t field) const override {
-        auto part = parts_.begin();
-        for (; field >= (*part)->schema.size(); ++part) field -= (*part)->schema.size();
-        return (*part)->in_memory(field);
+        for (const Body& part : parts_) {
+            if (field < part->schema.size()) return part->in_memory(field);
+            field -= part->schema.size();
+        }
+        return {};
     }
 
     void advise(Index first, Index count, Advice advice) const override {
@@ -32,15 +34,12 @@ public:
 
 private:
     static Schema joined_schema(const std::vector<Body>& parts) {
-        std::size_t count = 0;
-        for (const Body& part : parts) count += part->schema.size();
-        Schema joined(count);
-        auto next = joined.begin();
+        Schema joined;
         for (const Body& part : parts) {
             if (part->size != parts[0]->size)
                 fail({"zip: ", list_names(parts[0]->schema), " has ", parts[0]->size, " samples, but ",
                       list_names(part->schema), " has ", part->size, ". The parts must be equally long."});
-            for (const Field& field : part->schema) *next++ = field;
+            for (const Field& field : part->schema) joined.push_back(field);
         }
         return joined;
     }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <tensorloader/arch/cpu/cpu.hpp>
-#include <tensorloader/loader/slot_pool.hpp>
+#include <tensorloader/loader/lease.hpp>
 
 namespace tensorloader {
 namespace detail {
 
-[[noreturn]] inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
+[[noreturn]] TENSORLOADER_COLD inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
     const std::string call = join({"batch.get<", facts(asked).cpp_name, ">(\"", name, "\"): "});
     const Index field = find_field(schema, name);
     if (field < 0) fail({call, "there is no such field. The batch has ", list_names(schema), "."});
@@ -16,6 +16,7 @@ namespace detail {
           "\", cast(DType::", to_string(asked), "))."});
 }
 
+/// Returns the memory of a batch's field and sets `shape` to its shape. It throws unless the field has this type.
 __attribute__((noinline)) inline std::byte* find_output(const Lease& lease, std::string_view name, DType type,
                                                         Shape& shape) {
     const Schema& fields = lease.schema();
@@ -44,18 +45,18 @@ public:
         return {reinterpret_cast<T*>(data), shape};
     }
 
-    /// The view would outlive the lease. Give the batch a name first.
+    /// A view of a temporary batch would outlive its lease. Give the batch a name first.
     template <Element T> View<T> get(std::string_view name) const&& = delete;
 
-    /// Rows, with padding.
+    /// The rows, with padding.
     Index size() const { return held().info().size; }
-    /// Rows that are not padding. They come first.
+    /// The rows that are not padding. They come first.
     Index valid() const { return held().info().valid; }
     Index epoch() const { return held().info().epoch; }
     /// One sample's fields, after the transforms.
     const Schema& schema() const { return held().schema(); }
 
-    /// Of the valid rows, into the dataset that the loader was given.
+    /// The indices of the valid rows, into the dataset that the loader was given.
     std::span<const Index> indices() const& { return {held().buffers().indices, static_cast<std::size_t>(valid())}; }
     /// A temporary batch gives a copy, which cannot dangle.
     std::vector<Index> indices() const&& { return {indices().begin(), indices().end()}; }

@@ -2,19 +2,20 @@
 #pragma once
 
 #include <tensorloader/loader/batch.hpp>
-#include <tensorloader/loader/engine.hpp>
+#include <tensorloader/loader/range_loop.hpp>
 
 #include <iterator>
 
 namespace tensorloader::detail {
 
-/// An input iterator. It holds the current batch, which the caller may move out of it.
-template <Architecture Arch, class Feeder = Engine> class BatchIterator {
+/// An input iterator. It holds the current batch, which the caller may move out of it. `Feeder` is an Engine or a
+/// PushStream.
+template <Architecture Arch, class Feeder> class BatchIterator {
 public:
     using value_type = Batch<Arch>;
     using difference_type = std::ptrdiff_t;
 
-    explicit BatchIterator(const std::shared_ptr<Feeder>& engine) : engine_(engine), pass_(engine->begin_pass()) {
+    explicit BatchIterator(const std::shared_ptr<Feeder>& feeder) : feeder_(feeder), loop_(feeder->begin_loop()) {
         ++*this;
     }
 
@@ -26,15 +27,15 @@ public:
 
     /// A temporary iterator gives its batch away, so that `*loader.begin()` cannot dangle.
     Batch<Arch> operator*() && { return std::move(**this); }
-    /// A view through it would outlive the lease. Use `auto batch = loader.next()`.
+    /// A view through a temporary iterator would outlive the lease. Use `auto batch = loader.next()`.
     Batch<Arch>* operator->() && = delete;
 
     /// Releases the current batch before it takes the next, so one slot is enough.
     BatchIterator& operator++() {
         batch_ = {};
-        const std::shared_ptr<Feeder> engine = engine_.lock();
-        if (!engine) fail({"the loader was destroyed or replaced during a loop over it."});
-        Lease lease = engine->take(&pass_);
+        const std::shared_ptr<Feeder> feeder = feeder_.lock();
+        if (!feeder) fail({"the loader was destroyed or replaced during a loop over it."});
+        Lease lease = feeder->take(&loop_);
         ended_ = !lease;
         batch_ = Batch<Arch>(std::move(lease));
         return *this;
@@ -44,8 +45,8 @@ public:
     bool operator==(std::default_sentinel_t /*end*/) const { return ended_; }
 
 private:
-    std::weak_ptr<Feeder> engine_;
-    Pass pass_;
+    std::weak_ptr<Feeder> feeder_;
+    RangeLoop loop_;
     mutable Batch<Arch> batch_;
     bool ended_ = false;
 };

@@ -1,6 +1,7 @@
 // The means and deviations that `normalize` takes.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/loader/field_pass.hpp>
 
 #include <cmath>
@@ -10,7 +11,8 @@ namespace tensorloader {
 /// One value a channel, one a column of a rank-1 field, or else one in all.
 struct ChannelStatistics {
     std::vector<double> means{};
-    /// Of the population. A constant channel has 1, so that `normalize` takes it and makes it zero.
+    /// These are of the population, not of a sample from it. A constant channel has 1, so that `normalize` takes it and
+    /// makes it zero.
     std::vector<double> deviations{};
 };
 
@@ -18,12 +20,15 @@ namespace detail {
 
 /// Sums the distances from the first value, so that a large mean costs no precision.
 struct Moments {
-    double origin = 0, sum = 0, squares = 0;
+    double origin = 0;
+    double sum = 0;
+    double squares = 0;
     Index count = 0;
 
     void add(double value) {
         if (is_nan(value)) return;
-        if (count++ == 0) origin = value;
+        if (count == 0) origin = value;
+        ++count;
         sum += value - origin;
         squares += (value - origin) * (value - origin);
     }
@@ -31,26 +36,32 @@ struct Moments {
 
 } // namespace detail
 
-/// Of the stored values, in one pass. NaNs are left out.
+/// Works them out from the stored values, in one pass. NaNs are left out.
 template <Dataset Data> ChannelStatistics channel_statistics(Data data, const std::string& field) {
     const detail::FieldPass pass(std::move(data), field, "channel_statistics");
     const Shape& shape = pass.field().shape;
     const std::size_t axis = detail::channel_axis(pass.field());
     const bool has_channels = axis != std::string::npos;
-    const Index run =
-        has_channels ? Shape(std::span(shape.begin() + axis + 1, shape.end())).elements() : shape.elements();
+    // The stored values go through the channels over and over, with this many in a row for each.
+    const Index run = has_channels ? detail::elements_after(shape, axis) : shape.elements();
     std::vector<detail::Moments> channels(has_channels ? shape.begin()[axis] : 1);
     pass.run([&](const std::byte* rows, Index count) {
         visit_dtype(pass.field().dtype, [&]<class T>(T) {
-            for (Index i = 0, end = count * shape.elements(); i < end;)
-                for (detail::Moments& channel : channels)
-                    for (const Index stop = i + run; i < stop; ++i)
+            const Index end = count * shape.elements();
+            Index first = 0;
+            while (first < end) {
+                for (detail::Moments& channel : channels) {
+                    for (Index i = first; i < first + run; ++i)
                         channel.add(static_cast<double>(detail::load<T>(rows, i)));
+                    first += run;
+                }
+            }
         });
     });
     ChannelStatistics result;
     for (const detail::Moments& channel : channels) {
-        const double count = static_cast<double>(channel.count), shift = channel.sum / count;
+        const auto count = static_cast<double>(channel.count);
+        const double shift = channel.sum / count;
         const double variance = channel.squares / count - shift * shift;
         if (!detail::is_finite(variance))
             detail::fail({"channel_statistics: channel ", result.means.size(), " of \"", field, "\" has ",

@@ -2,23 +2,15 @@
 #pragma once
 
 #include <tensorloader/loader/batch_iterator.hpp>
-#include <tensorloader/transform/fold.hpp>
+#include <tensorloader/loader/engine.hpp>
 
 namespace tensorloader {
-namespace detail {
 
-inline SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options) {
-    check_options(options);
-    return SharedPipeline(new Pipeline{data, fold(data->schema, options.transforms)});
-}
-
-} // namespace detail
-
-/// A batch is a pure function of (data, options, epoch, position). The loader has one position, which moves when
+/// A batch is a pure function of (data, options, epoch, position). The loader has one position, which advances when
 /// `next()`, `begin()` or `++` obtains a batch.
 template <Dataset Data, Architecture Arch = Cpu> class DataLoader {
 public:
-    using iterator = detail::BatchIterator<Arch>;
+    using iterator = detail::BatchIterator<Arch, detail::Engine>;
 
     /// Checks the options against the data, allocates the slots and starts prefetching.
     explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) {
@@ -37,15 +29,15 @@ public:
     std::default_sentinel_t end() const { return {}; }
 
     /// The batches in a whole epoch.
-    Index size() const { return engine()->steps_in_epoch(); }
+    Index size() const { return engine()->batches_in_epoch(); }
     /// One sample's fields, after the transforms.
     const Schema& schema() const { return engine()->schema(); }
 
     /// The position's epoch. After an epoch's last batch, that is the next one.
     Index epoch() const { return engine()->epoch(); }
-    /// Moves to the start of `epoch`, unless the position is already in it.
+    /// Seeks to the start of `epoch`, unless the position is already in it.
     void set_epoch(Index epoch) { engine()->set_epoch(epoch); }
-    /// Moves to the start of the current epoch.
+    /// Seeks to the start of the current epoch.
     void rewind() { engine()->rewind(); }
 
     LoaderState state() const { return engine()->state(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/loader/shard.hpp>
+#include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/sequential.hpp>
 #include <tensorloader/transform/steps.hpp>
 
@@ -10,7 +11,7 @@
 
 namespace tensorloader {
 
-/// What becomes of an epoch's last step when it is short.
+/// What becomes of an epoch's last batch when it is short.
 enum class Tail {
     keep, ///< A smaller batch.
     drop, ///< No batch.
@@ -20,7 +21,7 @@ enum class Tail {
 /// The order of the members is part of the interface: new ones go last.
 struct LoaderOptions {
     Index batch_size = 1; ///< Rows in one rank's batch.
-    detail::AnySampler sampler = Sequential{};
+    AnySampler sampler = Sequential{};
     std::uint64_t seed = 0;
     std::vector<Transform> transforms{};
     Tail tail = Tail::keep;
@@ -33,7 +34,8 @@ struct LoaderOptions {
 
 namespace detail {
 
-inline constexpr int max_workers = 1024, max_slots = 4096;
+inline constexpr int max_workers = 1024;
+inline constexpr int max_slots = 4096;
 
 inline void check_options(const LoaderOptions& options) {
     const Shard shard = options.shard;

@@ -1,6 +1,7 @@
 // A copy of a dataset, laid out for the fastest shuffled reads.
 #pragma once
 
+#include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/records.hpp>
 #include <tensorloader/loader/field_pass.hpp>
 
@@ -9,7 +10,8 @@
 namespace tensorloader {
 namespace detail {
 
-/// As `record_offsets`. Each field is aligned for its type, and a row touches no more cache lines than it must.
+/// Where each field starts in a row, and then the row's length. Each field is aligned for its type, and a row touches
+/// no more cache lines than it must.
 inline std::vector<Index> packed_offsets(const Schema& schema) {
     std::vector<Index> offsets;
     Index end = 0;
@@ -37,9 +39,11 @@ template <Dataset Data> AnyDataset pack(Data data) {
     const auto memory = std::make_shared<const detail::HostMemory>(whole.size() * stride);
     std::byte* first_row = memory->data();
     detail::read_through(whole, [&](std::span<std::byte* const> columns, Index count) {
-        for (std::size_t field = 0; field < schema.size(); ++field)
-            for (Index row = 0, bytes = detail::bytes_of(schema[field]); row < count; ++row)
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            const Index bytes = detail::bytes_of(schema[field]);
+            for (Index row = 0; row < count; ++row)
                 std::memcpy(first_row + row * stride + offsets[field], columns[field] + row * bytes, bytes);
+        }
         first_row += count * stride;
     });
     return detail::make_dataset<detail::RecordDataset>(memory->data(), whole.size(), schema, offsets, memory);

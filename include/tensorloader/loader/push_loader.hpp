@@ -23,13 +23,14 @@ public:
         return stream()->push(sample, detail::deadline_after(timeout));
     }
 
-    /// Has the samples so far delivered, from the shuffle buffer too, without waiting for more to fill a batch.
+    /// Releases the samples pushed so far, those in the shuffle buffer too, without waiting for more to fill a batch.
     void flush() const { stream()->flush(); }
 
     /// Ends the stream after the samples that were accepted.
     void close() const { stream()->close(); }
 
-    /// The same, but the consumer's loop then ends with an Error that has this exception nested in it.
+    /// Ends the stream as `close` does, but the consumer's loop then ends with an Error that has this exception nested
+    /// in it.
     void fail(const std::exception_ptr& error) const {
         if (!error) detail::fail({"fail: there is no exception. Call it in a catch block, or give it one."});
         stream()->close(error);
@@ -41,7 +42,7 @@ public:
 private:
     template <Architecture> friend class PushLoader;
 
-    /// A copy, so that a call that is waiting survives the loader.
+    /// It returns a copy, so that the stream stays alive under a call that is waiting while the loader is destroyed.
     std::shared_ptr<detail::PushStream> stream() const {
         if (!stream_) detail::fail({"this loader or producer was moved from. Use the one that it was moved to."});
         return stream_;

@@ -43,42 +43,48 @@ public:
     PushedSample(std::span<const Part> parts) : parts_(parts) {}
     PushedSample(const std::vector<Part>& parts) : parts_(parts) {}
 
-    /// `sizes` are the fields' bytes.
-    void check(const Schema& schema, std::span<const Index> sizes) const {
-        if (parts_.size() != schema.size())
-            detail::fail({"push: the sample has ", parts_.size(), " parts, but the schema has ",
-                          detail::list_names(schema), ". Give one a field."});
-        for (const Part& one : parts_)
-            if (one.name().empty() != parts_[0].name().empty())
-                detail::fail({"push: only some of the sample's parts have names. Name all or none."});
-        for (std::size_t field = 0; field < schema.size(); ++field) {
-            const Part& given = part(schema, field);
-            if (given.dtype().value_or(schema[field].dtype) != schema[field].dtype ||
-                std::ssize(given.bytes()) != sizes[field])
-                fail_part(schema[field], given);
-        }
-    }
-
-    const Part& part(const Schema& schema, std::size_t field) const {
-        if (parts_[field].name().empty() || parts_[field].name() == schema[field].name) return parts_[field];
-        for (const Part& other : parts_)
-            if (other.name() == schema[field].name) return other;
-        detail::fail({"push: the sample has \"", parts_[field].name(), "\", and no \"", schema[field].name,
-                      "\". The schema has ", detail::list_names(schema), "."});
-    }
+    std::span<const Part> parts() const { return parts_; }
 
 private:
-    [[noreturn]] static void fail_part(const Field& field, const Part& given) {
-        if (!given.dtype())
-            detail::fail({"push: the field ", detail::describe(field), " takes ", detail::bytes_of(field),
-                          " bytes, not ", given.bytes().size(), "."});
-        detail::fail({"push: the field ", detail::describe(field), " takes ", field.shape.elements(), " of ",
-                      detail::facts(field.dtype).cpp_name, ", not ",
-                      std::ssize(given.bytes()) / size_of(*given.dtype()), " of ",
-                      detail::facts(*given.dtype()).cpp_name, "."});
-    }
-
     std::span<const Part> parts_;
 };
 
+namespace detail {
+
+/// The sample's part for this field of the schema. The sample has as many parts as there are fields.
+inline const Part& part_for(const PushedSample& sample, const Schema& schema, std::size_t field) {
+    const Part& in_place = sample.parts()[field];
+    const std::string& name = schema[field].name;
+    if (in_place.name().empty() || in_place.name() == name) return in_place;
+    for (const Part& other : sample.parts())
+        if (other.name() == name) return other;
+    fail({"push: the sample has \"", in_place.name(), "\", and no \"", name, "\". The schema has ", list_names(schema),
+          "."});
+}
+
+[[noreturn]] TENSORLOADER_COLD inline void fail_part(const Field& field, const Part& given) {
+    const Index bytes = std::ssize(given.bytes());
+    if (!given.dtype())
+        fail({"push: the field ", describe(field), " takes ", bytes_of(field), " bytes, not ", bytes, "."});
+    fail({"push: the field ", describe(field), " takes ", field.shape.elements(), " of ", facts(field.dtype).cpp_name,
+          ", not ", bytes / size_of(*given.dtype()), " of ", facts(*given.dtype()).cpp_name, "."});
+}
+
+/// Throws unless the sample fits the schema. `field_bytes` has the size of each field, worked out in advance.
+inline void check_sample(const PushedSample& sample, const Schema& schema, std::span<const Index> field_bytes) {
+    const std::span<const Part> parts = sample.parts();
+    if (parts.size() != schema.size())
+        fail({"push: the sample has ", parts.size(), " parts, but the schema has ", list_names(schema),
+              ". Give one a field."});
+    for (const Part& part : parts)
+        if (part.name().empty() != parts[0].name().empty())
+            fail({"push: only some of the sample's parts have names. Name all or none."});
+    for (std::size_t field = 0; field < schema.size(); ++field) {
+        const Part& given = part_for(sample, schema, field);
+        const bool type_fits = !given.dtype() || *given.dtype() == schema[field].dtype;
+        if (!type_fits || std::ssize(given.bytes()) != field_bytes[field]) fail_part(schema[field], given);
+    }
+}
+
+} // namespace detail
 } // namespace tensorloader

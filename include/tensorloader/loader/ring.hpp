@@ -1,12 +1,12 @@
 // Delivers slots in the order in which they were claimed, whichever thread fills them and whenever it finishes.
 #pragma once
 
-#include <tensorloader/loader/slot_pool.hpp>
+#include <tensorloader/loader/lease.hpp>
 
 namespace tensorloader::detail {
 
-/// A slot goes from free to claimed to ready to leased, and back to free. The ring does not know what fills it. The
-/// caller of each member but `lock` holds the lock.
+/// The queue of the slots that have been claimed from a pool and not yet delivered. The ring does not know what fills
+/// them. The caller of each member but `lock` and `pool` holds the lock.
 class Ring {
 public:
     Ring(Schema schema, Reuse reuse) : pool_(SlotPool::make(std::move(schema), reuse)) {}
@@ -21,13 +21,17 @@ public:
         return slot;
     }
 
-    /// The slot has been filled, or has an error.
+    /// Says that a claimed slot has been filled, or has an error.
     void publish(Slot& slot) {
-        if (slot.discarded) return pool_->put_back(slot);
+        if (slot.discarded) {
+            pool_->put_back(slot);
+            return;
+        }
         slot.ready = true;
         if (&slot == &queue_.front()) pool_->to_consumers.notify_all();
     }
 
+    /// Whether the slot whose turn it is can be delivered.
     bool has_ready() const { return !queue_.empty() && queue_.front().ready; }
     bool has_claimed() const { return !queue_.empty(); }
     const Slot& front() const { return queue_.front(); }
@@ -41,7 +45,7 @@ public:
         std::rethrow_exception(error);
     }
 
-    /// Cancels every turn. It does not wait for slots that are being filled.
+    /// Cancels every turn. It does not wait for a slot that is being filled, which frees itself when it is published.
     void discard() {
         while (!queue_.empty()) {
             Slot& slot = queue_.pop_front();
@@ -54,7 +58,7 @@ public:
 
     /// Throws if waiting for a slot could never end.
     void require_unleased_slot() const {
-        if (pool_->leased == pool_->size())
+        if (pool_->leased_count() == pool_->size())
             fail({"all ", pool_->size(),
                   " slots are held by batches, so no new one can be made. Drop a batch first, keep "
                   "batch.clone() in its place, or raise the option slots. A tensor that shares a batch holds its slot "

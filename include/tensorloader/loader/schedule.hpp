@@ -1,66 +1,73 @@
-// The arithmetic of steps, shards and tails.
+// The arithmetic that cuts an epoch into batches, given the batch size, the shard and the tail.
 #pragma once
 
+#include <tensorloader/core/paged.hpp>
+#include <tensorloader/loader/batch_info.hpp>
 #include <tensorloader/loader/options.hpp>
 
 #include <algorithm>
 
 namespace tensorloader::detail {
 
-/// A place in the endless sequence of epochs, counted over all ranks.
-struct Position {
-    Index epoch = 0, offset = 0;
-
-    bool operator==(const Position&) const = default;
-};
-
-/// This rank's part of one step.
-struct BatchInfo {
-    Index epoch = 0, first = 0; ///< Where its samples start.
-    Index valid = 0, size = 0;  ///< Its samples, and its rows with padding.
-    Position next{};            ///< Where the next step starts.
-    Index epoch_size = 0;       ///< The samples in its epoch.
-    Index first_row = 0;        ///< In the ranks' batches, joined.
-};
-
+/// An epoch's order is cut into global batches of `world` * `batch_size` positions, and each rank takes a contiguous
+/// part of each.
 class Schedule {
 public:
     explicit Schedule(const LoaderOptions& options)
         : batch_size_(options.batch_size), tail_(options.tail), shard_(options.shard),
-          step_(batch_size_ > max_size / shard_.world ? max_size + 1 : batch_size_ * shard_.world) {}
+          global_size_(global_size_of(options)) {}
 
-    /// The steps that `samples` positions make.
-    Index steps(Index samples) const { return tail_ == Tail::drop ? samples / step_ : divide_up(samples, step_); }
+    /// The batches that each rank gets from an epoch of `samples`.
+    Index batches(Index samples) const {
+        return tail_ == Tail::drop ? samples / global_size_ : divide_up(samples, global_size_);
+    }
 
-    bool has_step(Index samples) const { return samples >= (tail_ == Tail::drop ? step_ : 1); }
+    /// Whether the samples that are left of an epoch make another global batch.
+    bool has_batch(Index samples_left) const { return samples_left >= (tail_ == Tail::drop ? global_size_ : 1); }
 
     /// The most rows in a batch of an epoch of `samples`.
     Index most_rows(Index samples) const {
         return tail_ == Tail::pad ? batch_size_ : std::min(batch_size_, divide_up(samples, shard_.world));
     }
 
-    /// The step that starts `at`, in an epoch of `samples`. The lower ranks take the odd samples of a short step.
-    BatchInfo share(Position at, Index samples) const {
-        const Index taken = std::min(step_, samples - at.offset), end = at.offset + taken;
-        const Index each = taken / shard_.world, odd = taken % shard_.world;
-        const Index valid = each + (shard_.rank < odd ? 1 : 0);
-        Position next{at.epoch, end}; // nvcc 13.0 crashes on a conditional between two of these in the braces below.
-        if (!has_step(samples - end)) next = {at.epoch + 1, 0};
-        const Index row = each * shard_.rank + std::min<Index>(shard_.rank, odd);
-        return {at.epoch, at.offset + row, valid, tail_ == Tail::pad ? batch_size_ : valid, next, samples, row};
+    /// This rank's part of the global batch that starts `at`, in an epoch of `samples`. A short global batch is divided
+    /// evenly, and the lowest ranks take one more each of the samples that are left over.
+    BatchInfo batch_at(Position at, Index samples) const {
+        const Index end = end_of(at, samples);
+        const Index each = (end - at.offset) / shard_.world;
+        const Index left_over = (end - at.offset) % shard_.world;
+        BatchInfo info;
+        info.epoch = at.epoch;
+        info.first_row = each * shard_.rank + std::min<Index>(shard_.rank, left_over);
+        info.first = at.offset + info.first_row;
+        info.valid = each + (shard_.rank < left_over ? 1 : 0);
+        info.size = tail_ == Tail::pad ? batch_size_ : info.valid;
+        info.epoch_size = samples;
+        // nvcc 13.0 crashes on a conditional between two aggregates inside a braced return, so this is an `if`.
+        info.next = {at.epoch, end};
+        if (!has_batch(samples - end)) info.next = {at.epoch + 1, 0};
+        return info;
     }
 
-    /// The same step over all ranks, in a ring of `slots`.
-    Progress progress(Position at, Index samples, Index slots, bool fresh) const {
-        return {at.offset, at.offset + std::min(step_, samples - at.offset),
-                std::min(step_, max_size / max_slots) * slots, fresh};
+    /// The same global batch, for the advice on paging. With `slots` in the ring, that many may be being read at once.
+    Progress progress_at(Position at, Index samples, Index slots, bool after_seek) const {
+        const Index lag = std::min(global_size_, max_size / max_slots) * slots;
+        return {.first = at.offset, .end = end_of(at, samples), .lag = lag, .after_seek = after_seek};
     }
 
 private:
+    /// A product that would overflow becomes a size that no epoch reaches, which behaves the same.
+    static Index global_size_of(const LoaderOptions& options) {
+        if (options.batch_size > max_size / options.shard.world) return max_size + 1;
+        return options.batch_size * options.shard.world;
+    }
+
+    Index end_of(Position at, Index samples) const { return at.offset + std::min(global_size_, samples - at.offset); }
+
     Index batch_size_;
     Tail tail_;
     Shard shard_;
-    Index step_;
+    Index global_size_;
 };
 
 } // namespace tensorloader::detail

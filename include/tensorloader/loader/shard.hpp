@@ -25,6 +25,7 @@ inline bool is_set(const char* variable) {
 }
 
 inline Shard read_shard(const char* rank_name, const char* world_name) {
+    constexpr long long most = 1 << 30;
     const auto read = [&](const char* name) {
         if (!is_set(name))
             fail({"Shard::from_environment: of ", rank_name, " and ", world_name, ", ", name,
@@ -32,7 +33,7 @@ inline Shard read_shard(const char* rank_name, const char* world_name) {
         const char* text = std::getenv(name);
         char* end = nullptr;
         const long long value = std::strtoll(text, &end, 10);
-        if (*end != '\0' || value < 0 || value > 1 << 30)
+        if (*end != '\0' || value < 0 || value > most)
             fail({"Shard::from_environment: ", name, " is \"", text, "\". It must be a whole number from 0."});
         return static_cast<int>(value);
     };
@@ -46,7 +47,8 @@ inline Shard read_shard(const char* rank_name, const char* world_name) {
 } // namespace detail
 
 inline Shard Shard::from_environment() {
-    using detail::is_set, detail::read_shard;
+    using detail::is_set;
+    using detail::read_shard;
     if (is_set("RANK") || is_set("WORLD_SIZE")) return read_shard("RANK", "WORLD_SIZE");
     if (is_set("OMPI_COMM_WORLD_RANK") || is_set("OMPI_COMM_WORLD_SIZE"))
         return read_shard("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");

@@ -5,15 +5,15 @@
 
 namespace tensorloader::detail {
 
-/// It keeps the batch's slot leased.
+/// It has a lease of its own, so the batch's slot stays held for as long as the tensor lives.
 struct SharedField {
     /// `caller` is named in errors.
     SharedField(const Lease& batch, std::string_view name, const char* caller)
         : lease(batch.second_lease()), gpu(batch.buffers().gpu) {
-        const Index number = find_field(lease.schema(), name);
-        if (number < 0)
+        const Index field = find_field(lease.schema(), name);
+        if (field < 0)
             fail({caller, ": there is no field \"", name, "\". The batch has ", list_names(lease.schema()), "."});
-        dtype = lease.schema()[number].dtype;
+        dtype = lease.schema()[field].dtype;
         data = find_output(lease, name, dtype, shape);
     }
 

@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <concepts>
 #include <condition_variable>
 #include <mutex>
 
@@ -14,9 +13,10 @@ namespace tensorloader::detail {
 using Lock = std::unique_lock<std::mutex>;
 using Clock = std::chrono::steady_clock;
 
-/// Tries for a moment before it sleeps, because the ring's mutex is only ever held briefly.
+/// Takes the lock. It tries for a moment before it sleeps, because the ring's mutex is only ever held briefly.
 __attribute__((noinline)) inline void relock(Lock& lock) {
-    for (int attempt = 0; attempt < 64; ++attempt) {
+    constexpr int attempts = 64;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
         if (lock.try_lock()) return;
         relax();
     }
@@ -32,32 +32,43 @@ inline Lock lock_briefly(std::mutex& mutex) {
 /// A condition variable that can spin for a moment first. Every member is called with the lock held.
 class Signal {
 public:
-    static constexpr std::chrono::microseconds spin{50};
+    static constexpr std::chrono::microseconds spin_time{50};
 
-    /// May return early: call it in a loop.
+    /// Waits for a notification. It may return early, so call it in a loop.
     void wait(Lock& lock, bool spins = true) {
-        if (!spins) return sleepers_.wait(lock);
-        const unsigned seen = count_.load(std::memory_order_relaxed);
-        const auto unchanged = [&] { return count_.load(std::memory_order_relaxed) == seen; };
-        lock.unlock();
-        const Clock::time_point deadline = Clock::now() + spin;
-        while (unchanged() && Clock::now() < deadline) relax();
-        relock(lock);
-        if (unchanged()) sleepers_.wait(lock);
+        if (spins && spin_until_notified(lock)) return;
+        sleepers_.wait(lock);
     }
 
-    /// It does not spin.
-    template <std::same_as<Clock::time_point> Time> void wait_until(Lock& lock, Time deadline) {
-        sleepers_.wait_until(lock, deadline);
+    /// Waits in the same way, without spinning, and no longer than until `deadline`.
+    void wait_until(Lock& lock, Clock::time_point deadline) { sleepers_.wait_until(lock, deadline); }
+
+    void notify_one() {
+        count_notification();
+        sleepers_.notify_one();
     }
 
-    void notify_one() { bump(), sleepers_.notify_one(); }
-    void notify_all() { bump(), sleepers_.notify_all(); }
+    void notify_all() {
+        count_notification();
+        sleepers_.notify_all();
+    }
 
 private:
-    void bump() { count_.store(count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+    /// Gives the lock up for at most `spin_time`, and returns whether there was a notification meanwhile.
+    bool spin_until_notified(Lock& lock) {
+        const unsigned before = notifications();
+        lock.unlock();
+        const Clock::time_point deadline = Clock::now() + spin_time;
+        while (notifications() == before && Clock::now() < deadline) relax();
+        relock(lock);
+        return notifications() != before;
+    }
 
-    std::atomic<unsigned> count_{0};
+    unsigned notifications() const { return notifications_.load(std::memory_order_relaxed); }
+    /// The lock keeps other writers out, so a plain store is enough.
+    void count_notification() { notifications_.store(notifications() + 1, std::memory_order_relaxed); }
+
+    std::atomic<unsigned> notifications_{0}; ///< It is atomic because spinning threads read it without the lock.
     std::condition_variable sleepers_;
 };
 

@@ -1,111 +1,163 @@
-// Pushed samples, from their writing until they are in a batch. A sample is written once, into a row, and only the
-// row's number moves: into the shuffle buffer, then into the queue. The backend gathers from the rows as from any
-// dataset.
+// Keeps pushed samples from their writing until they are in a batch.
 #pragma once
 
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/records.hpp>
 #include <tensorloader/loader/pushed_sample.hpp>
+#include <tensorloader/loader/row_queue.hpp>
 
 #include <utility>
 
 namespace tensorloader::detail {
 
-/// The caller of each member but `check` and `write` holds the ring's lock.
+/// A fixed block of memory with room for some samples, one in each row. A sample is copied into a row once, and after
+/// that only the row's index is handed on. A row goes round this circle:
+///
+///     free -reserve-> being written -commit-> shuffle buffer -(a draw)-> queue -take_batch-> being read -release->
+///     free
+///
+/// The shuffle buffer holds up to `shuffle_size` rows back. When one more comes, a random one goes on to the queue.
+/// Batches are taken from the front of the queue, and the backend gathers their rows from `data()` as from any dataset.
+///
+/// The caller of each member but `check`, `write` and `data` holds the ring's lock.
 class Staging {
 public:
-    Staging(const Schema& schema, Index rows, Index shuffle_rows, std::uint64_t seed)
-        : offsets_(record_offsets(schema, 8)), shuffle_rows_(shuffle_rows),
-          rng_(epoch_key(Purpose::shuffle_buffer, seed, 0)) {
-        if (rows > max_bytes / (offsets_.back() + Index{5 * sizeof(Index)}))
-            fail({"room for ", rows, " samples of ", offsets_.back(),
-                  " bytes is over the limit of 64 GiB. Use a smaller batch_size or shuffle_buffer."});
-        for (const Field& field : schema) sizes_.push_back(bytes_of(field));
-        memory_ = std::shared_ptr<HostMemory>(new HostMemory(rows * offsets_.back()));
-        data = Body(new RecordDataset(memory_->data(), rows, schema, offsets_, memory_));
-        numbers_ = ends_batch_ = queue_ = std::vector<Index>(rows);
-        free_.reserve(rows), shuffling_.reserve(shuffle_rows + 1);
-        for (Index row = rows; row-- > 0;) free_.push_back(row);
+    Staging(const Schema& schema, Index rows, Index shuffle_size, std::uint64_t seed)
+        : offsets_(record_offsets(schema, field_alignment)), memory_(allocate(rows, offsets_.back())),
+          data_(new RecordDataset(memory_->data(), rows, schema, offsets_, memory_)), notes_(rows), queue_(rows),
+          shuffle_size_(shuffle_size), rng_(epoch_key(Purpose::shuffle_buffer, seed, 0)) {
+        for (const Field& field : schema) field_bytes_.push_back(bytes_of(field));
+        shuffle_buffer_.reserve(shuffle_size + 1);
+        free_rows_.reserve(rows);
+        for (Index row = rows - 1; row >= 0; --row) free_rows_.push_back(row);
     }
 
-    /// The samples that are in no batch yet, beyond those that the shuffle buffer has room for.
-    Index backlog() const { return writing_ + std::ssize(shuffling_) + queued_ - shuffle_rows_; }
-    /// Whether writing a sample takes less time than giving up the lock and taking it again.
-    bool is_small() const { return offsets_.back() <= 2048; }
-    bool is_writing() const { return writing_ > 0; }
-    bool is_empty() const { return backlog() == -shuffle_rows_; }
+    /// The rows as a dataset, whose sample i is whatever row i holds at the time.
+    const Body& data() const { return data_; }
 
-    /// The row freed last, which is still in cache.
+    /// The samples that are in no batch yet.
+    Index waiting() const { return being_written_ + std::ssize(shuffle_buffer_) + queue_.size(); }
+    /// Those of them that the shuffle buffer has no room for. It is negative while the buffer has room to spare.
+    Index backlog() const { return waiting() - shuffle_size_; }
+    bool is_writing() const { return being_written_ > 0; }
+
+    /// Whether writing a sample takes less time than giving the lock up and taking it again.
+    bool has_small_rows() const { return offsets_.back() <= most_small_bytes; }
+
+    /// Throws unless the sample fits the schema.
+    void check(const PushedSample& sample) const { check_sample(sample, data_->schema, field_bytes_); }
+
+    /// Takes a free row for the caller to write. There must be one. It is the row freed last, which is still in the
+    /// cache.
     Index reserve() {
-        const Index row = free_.back();
-        free_.pop_back(), ++writing_;
+        const Index row = free_rows_.back();
+        free_rows_.pop_back();
+        ++being_written_;
         return row;
     }
 
-    void check(const PushedSample& sample) const { sample.check(data->schema, sizes_); }
-
-    /// The sample has been checked.
+    /// Copies a sample that has passed `check` into a row that the caller has reserved.
     void write(Index row, const PushedSample& sample) const {
-        for (std::size_t field = 0; field < data->schema.size(); ++field) {
-            const std::span<const std::byte> bytes = sample.part(data->schema, field).bytes();
-            if (!bytes.empty())
-                std::memcpy(memory_->data() + row * offsets_.back() + offsets_[field], bytes.data(), bytes.size());
+        const Schema& schema = data_->schema;
+        std::byte* const start = memory_->data() + row * offsets_.back();
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            const std::span<const std::byte> bytes = part_for(sample, schema, field).bytes();
+            if (!bytes.empty()) std::memcpy(start + offsets_[field], bytes.data(), bytes.size());
         }
     }
 
+    /// Accepts a row that has been written, into the shuffle buffer.
     void commit(Index row) {
-        --writing_, numbers_[row] = accepted_++, ends_batch_[row] = 0;
-        shuffling_.push_back(row);
-        if (std::ssize(shuffling_) > shuffle_rows_) draw();
+        --being_written_;
+        notes_[row] = {.accepted_before = accepted_, .ends_batch = false};
+        ++accepted_;
+        shuffle_buffer_.push_back(row);
+        if (std::ssize(shuffle_buffer_) > shuffle_size_) queue_random_row();
     }
 
-    /// Empties the shuffle buffer, drops what is beyond a multiple of `keep`, and has a batch end after the last
-    /// sample.
-    void cut(Index keep) {
-        while (!shuffling_.empty()) draw();
-        while (queued_ % keep != 0) free_.push_back(queue_[place(--queued_)]);
-        if (queued_ > 0 && std::exchange(ends_batch_[queue_[place(queued_ - 1)]], 1) == 0) ++cuts_;
+    /// Makes every accepted sample ready for a batch, without waiting for more. The shuffle buffer is emptied into the
+    /// queue, and the queue's last row is marked as the end of a batch, however short that batch is. Before that, the
+    /// rows at the queue's back that are beyond a multiple of `multiple` are dropped. A multiple of 1 drops none.
+    void flush(Index multiple) {
+        while (!shuffle_buffer_.empty()) queue_random_row();
+        while (queue_.size() % multiple != 0) free_rows_.push_back(queue_.pop_back());
+        if (queue_.size() == 0) return;
+        Note& last = notes_[queue_.back()];
+        if (!last.ends_batch) ++ends_in_queue_;
+        last.ends_batch = true;
     }
 
-    bool has_batch(Index batch_size) const { return queued_ >= batch_size || cuts_ > 0; }
+    /// Whether the queue has a full batch, or a short one that a flush has ended.
+    bool has_batch(Index batch_size) const { return queue_.size() >= batch_size || ends_in_queue_ > 0; }
 
-    /// Writes the next batch's rows, and returns their count.
+    /// Takes the next batch's rows out of the queue, writes their indices to `rows`, and returns how many there are.
+    /// `has_batch` must be true. The rows stay in use until `release`.
     Index take_batch(Index batch_size, Index* rows) {
         Index count = 0;
-        for (bool ended = false; !ended && count < batch_size; ++count) {
-            rows[count] = queue_[head_];
-            head_ = place(1), --queued_;
-            ended = ends_batch_[rows[count]] != 0;
-            cuts_ -= ended ? 1 : 0;
+        while (count < batch_size) {
+            const Index row = queue_.pop_front();
+            rows[count] = row;
+            ++count;
+            if (notes_[row].ends_batch) {
+                --ends_in_queue_;
+                break;
+            }
         }
         return count;
     }
 
-    /// Frees the rows, and leaves in their places how many samples were accepted before each.
+    /// Frees the rows of a batch that has been made. `rows` is the memory that the user sees as `batch.indices()`,
+    /// where a row's index would mean nothing. So each entry is overwritten with the count of samples accepted before
+    /// that one.
     void release(std::span<Index> rows) {
-        for (std::size_t i = rows.size(); i-- > 0;) free_.push_back(rows[i]), rows[i] = numbers_[rows[i]];
+        // They are freed from the last, so that `reserve` hands them out again in the batch's order.
+        for (Index i = std::ssize(rows) - 1; i >= 0; --i) {
+            free_rows_.push_back(rows[i]);
+            rows[i] = notes_[rows[i]].accepted_before;
+        }
     }
-
-    Body data;
 
 private:
-    Index place(Index after_head) const {
-        const Index at = head_ + after_head;
-        return at < std::ssize(queue_) ? at : at - std::ssize(queue_);
+    static constexpr Index field_alignment = 8;
+    static constexpr Index most_small_bytes = 2048;
+
+    /// What is known of the sample that a row holds.
+    struct Note {
+        Index accepted_before;
+        bool ends_batch;
+    };
+
+    static std::shared_ptr<HostMemory> allocate(Index rows, Index row_bytes) {
+        // A row also has its note, and room in each of the three lists.
+        constexpr Index overhead = sizeof(Note) + 3 * sizeof(Index);
+        if (rows > max_bytes / (row_bytes + overhead))
+            fail({"room for ", rows, " samples of ", row_bytes,
+                  " bytes is over the limit of 64 GiB. Use a smaller batch_size or shuffle_buffer."});
+        return std::make_shared<HostMemory>(rows * row_bytes);
     }
 
-    void draw() {
-        if (shuffling_.size() > 1) std::swap(shuffling_[rng_.below(std::ssize(shuffling_))], shuffling_.back());
-        queue_[place(queued_++)] = shuffling_.back();
-        shuffling_.pop_back();
+    void queue_random_row() {
+        const Index count = std::ssize(shuffle_buffer_);
+        if (count > 1) std::swap(shuffle_buffer_[rng_.below(count)], shuffle_buffer_.back());
+        queue_.push_back(shuffle_buffer_.back());
+        shuffle_buffer_.pop_back();
     }
 
-    std::vector<Index> offsets_, sizes_;
+    std::vector<Index> offsets_; ///< Where each field starts in a row, and then the row's length.
+    std::vector<Index> field_bytes_;
     std::shared_ptr<HostMemory> memory_;
-    std::vector<Index> numbers_, ends_batch_; ///< By row.
-    std::vector<Index> free_, shuffling_, queue_;
-    Index shuffle_rows_, head_ = 0, queued_ = 0, cuts_ = 0, writing_ = 0, accepted_ = 0;
+    Body data_;
+    std::vector<Note> notes_; ///< One for each row.
+
+    std::vector<Index> free_rows_;
+    std::vector<Index> shuffle_buffer_;
+    RowQueue queue_;
+
+    Index shuffle_size_;
     Rng rng_;
+    Index being_written_ = 0; ///< Rows that are reserved and not yet committed.
+    Index ends_in_queue_ = 0; ///< Rows in the queue that are marked as the end of a batch.
+    Index accepted_ = 0;      ///< Samples that have ever been committed.
 };
 
 } // namespace tensorloader::detail

@@ -3,8 +3,9 @@
 
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/core/text.hpp>
-#include <tensorloader/loader/schedule.hpp>
+#include <tensorloader/loader/batch_info.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 
@@ -14,12 +15,15 @@ namespace detail {
 /// Keeps a fingerprint that is short and plain. Any other becomes its plain letters and a hash, so that no user's text
 /// can break the line.
 inline std::string sampler_label(const std::string& fingerprint) {
+    constexpr std::size_t longest_label = 48;
+    constexpr std::size_t longest_before_hash = 27; // A tilde and up to 20 digits follow.
     std::string plain;
-    for (const char c : lower_case(std::string_view(fingerprint).substr(0, 48))) {
+    for (const char c : lower_case(std::string_view(fingerprint).substr(0, longest_label))) {
         const bool kept = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == ':' || c == '.';
         plain += kept ? c : '_';
     }
-    return plain == fingerprint && !plain.empty() ? plain : join({plain.substr(0, 27), "~", hash_text(fingerprint)});
+    if (plain == fingerprint && !plain.empty()) return plain;
+    return join({plain.substr(0, longest_before_hash), "~", hash_text(fingerprint)});
 }
 
 struct StateFields {
@@ -48,23 +52,29 @@ public:
 
     /// Reads what `to_string` wrote. Letter case, white space and a byte-order mark make no difference.
     static LoaderState parse(std::string_view line) {
-        if (line.size() > 4096) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
-        if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+        constexpr std::size_t longest_line = 4096;
+        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+        if (line.size() > longest_line) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
+        if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
         const std::string lower = detail::lower_case(line);
         std::string_view rest = lower;
 
         if (rest.find('\0') != std::string_view::npos)
             refuse({"it has NUL bytes, as UTF-16 text and damaged files do"});
-        if (next_word(rest) != "tensorloader-state") refuse({"it does not start with \"tensorloader-state\""});
-        if (const auto version = number<Index>(rest, "v"); version != 1)
+        if (take_word(rest) != "tensorloader-state") refuse({"it does not start with \"tensorloader-state\""});
+        const auto version = take_number<Index>(rest, "v");
+        if (version != 1)
             detail::fail(
                 {"the loader state has version ", version, ", but this tensorloader reads version 1. Upgrade it."});
-        LoaderState state({number<Index>(rest, "size="),
-                           number<std::uint64_t>(rest, "seed="),
-                           std::string(value(rest, "sampler=")),
-                           {number<Index>(rest, "epoch="), number<Index>(rest, "position=")}});
-        if (number<std::uint64_t>(rest, "check=") != state.checksum()) refuse({"its checksum does not match"});
-        if (!next_word(rest).empty()) refuse({"more text follows it"});
+        detail::StateFields fields;
+        fields.size = take_number<Index>(rest, "size=");
+        fields.seed = take_number<std::uint64_t>(rest, "seed=");
+        fields.sampler = take_value(rest, "sampler=");
+        fields.at.epoch = take_number<Index>(rest, "epoch=");
+        fields.at.offset = take_number<Index>(rest, "position=");
+        LoaderState state(std::move(fields));
+        if (take_number<std::uint64_t>(rest, "check=") != state.checksum()) refuse({"its checksum does not match"});
+        if (!take_word(rest).empty()) refuse({"more text follows it"});
         return state;
     }
 
@@ -84,21 +94,22 @@ private:
                       ". Give parse the whole line that state().to_string() returned."});
     }
 
-    static std::string_view next_word(std::string_view& rest) {
+    /// This and the two below take what they read off the front of `rest`.
+    static std::string_view take_word(std::string_view& rest) {
         rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t\r\n")));
         const std::string_view word = rest.substr(0, rest.find_first_of(" \t\r\n"));
         rest.remove_prefix(word.size());
         return word;
     }
 
-    static std::string_view value(std::string_view& rest, std::string_view key) {
-        const std::string_view word = next_word(rest);
+    static std::string_view take_value(std::string_view& rest, std::string_view key) {
+        const std::string_view word = take_word(rest);
         if (!word.starts_with(key)) refuse({"\"", key, "\" is missing from its place"});
         return word.substr(key.size());
     }
 
-    template <std::integral T> static T number(std::string_view& rest, std::string_view key) {
-        const std::string_view digits = value(rest, key);
+    template <std::integral T> static T take_number(std::string_view& rest, std::string_view key) {
+        const std::string_view digits = take_value(rest, key);
         std::uint64_t result = 0;
         const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), result);
         const bool too_large = std::is_signed_v<T> && result > detail::max_size;

@@ -27,12 +27,14 @@ struct LoaderStats {
     /// One sentence: whether the loader keeps up, and what to try if it does not.
     std::string verdict() const {
         if (batches == 0) return "no batch has been taken yet";
-        const auto tenths = static_cast<int>(wait_fraction() * 1000);
-        const char* judgement = tenths < 50    ? "the loader keeps up"
-                                : tenths < 500 ? "the loader slows the loop"
-                                               : "the loader is the bottleneck";
-        return detail::join({judgement, ": ", tenths / 10, ".", tenths % 10, "% of the time went to waiting for data",
-                             tenths < 50 ? "" : "; try more workers or slots, pack, or cheaper reads"});
+        const auto per_mille = static_cast<int>(wait_fraction() * 1000);
+        const std::string waiting =
+            detail::join({per_mille / 10, ".", per_mille % 10, "% of the time went to waiting for data"});
+        constexpr int noticeable = 50;
+        constexpr int half = 500;
+        if (per_mille < noticeable) return detail::join({"the loader keeps up: ", waiting});
+        const char* judgement = per_mille < half ? "the loader slows the loop" : "the loader is the bottleneck";
+        return detail::join({judgement, ": ", waiting, "; try more workers or slots, pack, or cheaper reads"});
     }
 };
 
@@ -42,19 +44,23 @@ namespace detail {
 struct Meter {
     using Time = std::chrono::steady_clock::time_point;
 
-    /// Returns the time that the caller took over the batch before.
+    /// Counts a batch that the caller asked for at the time `asked`, and that is delivered now. Returns the time that
+    /// the caller spent on the batch before it.
     Time::duration count(Index samples, Time asked) {
         using Seconds = std::chrono::duration<double>;
-        const Time::duration step = stats.batches++ > 0 && asked > delivered ? asked - delivered : Time::duration();
-        stats.caller_seconds += Seconds(step).count();
+        // With several callers, one may have asked before the last batch was delivered to another.
+        const bool follows_a_batch = stats.batches > 0 && asked > delivered;
+        const Time::duration in_caller = follows_a_batch ? asked - delivered : Time::duration();
         delivered = Time::clock::now();
-        stats.wait_seconds += Seconds(delivered - asked).count();
+        ++stats.batches;
         stats.samples += samples;
-        return step;
+        stats.caller_seconds += Seconds(in_caller).count();
+        stats.wait_seconds += Seconds(delivered - asked).count();
+        return in_caller;
     }
 
     LoaderStats stats{};
-    Time delivered{};
+    Time delivered{}; ///< When the last batch was.
 };
 
 } // namespace detail

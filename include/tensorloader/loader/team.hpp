@@ -1,10 +1,15 @@
 // Threads that share the tasks of one job with the caller.
 #pragma once
 
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/cores.hpp>
+#include <tensorloader/core/system/fork_detector.hpp>
 #include <tensorloader/loader/signal.hpp>
 
+#include <algorithm>
+#include <concepts>
 #include <memory>
+#include <thread>
 #include <vector>
 
 namespace tensorloader::detail {
@@ -45,30 +50,42 @@ public:
     }
 
 private:
+    /// Calls the job's function, whose type has been erased, with a task and a member.
     using Call = void (*)(const void*, Index, int) noexcept;
 
+    /// What the threads use. `mutex` guards it all.
     struct Shared {
         std::mutex mutex;
-        Signal posted, finished;
+        Signal posted;   ///< There is a new job, or the team is stopping.
+        Signal finished; ///< The job's last task is done.
         const void* function = nullptr;
         Call call = nullptr;
-        Index tasks = 0, taken = 0, done = 0;
+        Index tasks = 0;
+        Index taken = 0;
+        Index done = 0;
         bool stopping = false;
         std::vector<std::thread> threads;
 
-        void work(Lock& lock, int member) {
+        /// Returns when every task has been taken, though others may still be running theirs.
+        void run_tasks(Lock& lock, int member) {
             while (taken < tasks) {
-                const Index task = taken++;
+                const Index task = taken;
+                ++taken;
                 lock.unlock();
                 call(function, task, member);
                 relock(lock);
-                if (++done == tasks) finished.notify_one();
+                ++done;
+                if (done == tasks) finished.notify_one();
             }
         }
 
-        void help(int member) {
+        void run_thread(int member) {
             Lock lock(mutex);
-            for (work(lock, member); !stopping; work(lock, member)) posted.wait(lock);
+            while (true) {
+                run_tasks(lock, member);
+                if (stopping) return;
+                posted.wait(lock);
+            }
         }
     };
 
@@ -79,12 +96,15 @@ private:
         }
         Shared& shared = *shared_;
         while (std::ssize(shared.threads) + 1 < std::min<Index>(size_, tasks))
-            shared.threads.emplace_back(&Shared::help, &shared, static_cast<int>(shared.threads.size()) + 1);
+            shared.threads.emplace_back(&Shared::run_thread, &shared, static_cast<int>(shared.threads.size()) + 1);
         Lock lock = lock_briefly(shared.mutex);
-        shared.function = function, shared.call = call;
-        shared.tasks = tasks, shared.taken = shared.done = 0;
+        shared.function = function;
+        shared.call = call;
+        shared.tasks = tasks;
+        shared.taken = 0;
+        shared.done = 0;
         shared.posted.notify_all();
-        shared.work(lock, 0);
+        shared.run_tasks(lock, 0);
         while (shared.done < tasks) shared.finished.wait(lock);
     }
 

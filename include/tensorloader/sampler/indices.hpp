@@ -14,14 +14,14 @@ struct ListOrder {
     Index size() const { return list.size(); }
     void fill(Index first, std::span<Index> indices) const {
         check_positions(first, indices, size());
-        for (Index& index : indices) index = list.data()[first++];
+        for (Index k = 0; k < std::ssize(indices); ++k) indices[k] = list.data()[first + k];
     }
 };
 
 } // namespace detail
 
 struct Indices {
-    detail::IndexList list{}; ///< A braced list or any range of integers. They may repeat.
+    IndexList list{}; ///< A braced list or any range of integers. They may repeat.
 
     std::string fingerprint() const {
         detail::Key hash = 0;
@@ -30,7 +30,7 @@ struct Indices {
     }
 
     detail::ListOrder order(const EpochInfo& info) const {
-        list.check_below(info.size, "Indices");
+        detail::check_index_list(list, info.size, "Indices");
         return {list};
     }
 };

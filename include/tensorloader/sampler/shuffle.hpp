@@ -10,6 +10,9 @@ namespace detail {
 struct ShuffleOrder {
     Permutation permutation;
 
+    /// A GPU is given this, and works the indices out for itself.
+    const Permutation* detail_permutation() const { return &permutation; }
+
     Index size() const { return permutation.size(); }
     void fill(Index first, std::span<Index> indices) const {
         check_positions(first, indices, size());

@@ -5,29 +5,36 @@
 
 namespace tensorloader::detail {
 
-/// A crop or a flip.
+/// One crop or one flip. In its members, `sample` is the key of one sample's draws.
 struct CropOrFlip {
     bool flips = false;
-    int height = 0, width = 0; ///< Of the image after the move.
-    int top = 0, left = 0;     ///< The least offset of a crop. It is negative with padding.
-    int tops = 1, lefts = 1;   ///< The offsets to choose from.
-    std::uint32_t draw = 0;    ///< The step's kind and its occurrence in the field's list.
+    int height = 0; ///< Of the image that results.
+    int width = 0;
+    int top = 0; ///< The least offset of a crop. It is negative if there is padding.
+    int left = 0;
+    int top_choices = 1; ///< How many offsets there are to draw from, counting up from the least.
+    int left_choices = 1;
+    std::uint32_t draw = 0; ///< Keeps this one's draws apart from the others'. See `PlanBuilder::add_crop_or_flip`.
 
-    // `sample` is derived from the epoch's transform key and the position.
     TENSORLOADER_HOST_DEVICE int drawn_top(Key sample) const {
-        return top + static_cast<int>(below(derive(derive(sample, draw), 0), tops));
+        return top + static_cast<int>(below(derive(derive(sample, draw), 0), top_choices));
     }
     TENSORLOADER_HOST_DEVICE int drawn_left(Key sample) const {
-        return left + static_cast<int>(below(derive(derive(sample, draw), 1), lefts));
+        return left + static_cast<int>(below(derive(derive(sample, draw), 1), left_choices));
     }
     TENSORLOADER_HOST_DEVICE bool drawn_flip(Key sample) const { return derive(sample, draw) >> 63 != 0; }
 };
 
-/// All the moves of one sample, composed. Output pixel (y, x) is stored pixel (top + y, left + direction * x) if y is
-/// in [y_begin, y_end) and x is in [x_begin, x_end), and is padding otherwise.
+/// All the crops and flips of one sample, composed. Output pixel (y, x) is stored pixel (top + y, left + direction * x)
+/// if y is in [y_begin, y_end) and x is in [x_begin, x_end), and is padding otherwise.
 struct Window {
-    Index top, left, direction;
-    Index y_begin, y_end, x_begin, x_end;
+    Index top;
+    Index left;
+    Index direction; ///< It is -1 if the image is mirrored, and 1 if not.
+    Index y_begin;
+    Index y_end;
+    Index x_begin;
+    Index x_end;
 };
 
 /// Every field is seen as an image. One without image steps is a single row of pixels, with one channel or, after
@@ -35,34 +42,42 @@ struct Window {
 struct Geometry {
     static constexpr int max_crops_and_flips = 8;
 
-    Index source_height = 1, source_width = 0;
-    Index row_stride = 0, pixel_stride = 1, channel_stride = 0; ///< In stored elements.
-    Index height = 1, width = 0, channels = 1;                  ///< Of the output.
-    bool planar = false;                                        ///< Whether the output is CHW, not HWC.
+    // The stored image. Its strides count elements.
+    Index source_height = 1;
+    Index source_width = 0;
+    Index row_stride = 0;
+    Index pixel_stride = 1;
+    Index channel_stride = 0;
+
+    // The output image.
+    Index height = 1;
+    Index width = 0;
+    Index channels = 1;
+    bool planar = false; ///< Whether it is CHW, not HWC.
+
     int crop_or_flip_count = 0;
     CropOrFlip crops_and_flips[max_crops_and_flips] = {};
 
+    /// Makes one sample's draws, and composes the crops and flips that they give.
     TENSORLOADER_HOST_DEVICE Window window(Key sample) const {
         Window result{0, 0, 1, 0, source_height, 0, source_width};
         for (int i = 0; i < crop_or_flip_count; ++i) {
-            const CropOrFlip& move = crops_and_flips[i];
-            if (!move.flips) {
-                const int down = move.drawn_top(sample), right = move.drawn_left(sample);
-                result = {result.top + down,
-                          result.left + result.direction * right,
-                          result.direction,
-                          clamped(result.y_begin - down, move.height),
-                          clamped(result.y_end - down, move.height),
-                          clamped(result.x_begin - right, move.width),
-                          clamped(result.x_end - right, move.width)};
-            } else if (move.drawn_flip(sample)) {
-                result = {result.top,
-                          result.left + result.direction * (move.width - 1),
-                          -result.direction,
-                          result.y_begin,
-                          result.y_end,
-                          move.width - result.x_end,
-                          move.width - result.x_begin};
+            const CropOrFlip& next = crops_and_flips[i];
+            if (!next.flips) {
+                const int down = next.drawn_top(sample);
+                const int right = next.drawn_left(sample);
+                result.top += down;
+                result.left += result.direction * right;
+                result.y_begin = clamped(result.y_begin - down, next.height);
+                result.y_end = clamped(result.y_end - down, next.height);
+                result.x_begin = clamped(result.x_begin - right, next.width);
+                result.x_end = clamped(result.x_end - right, next.width);
+            } else if (next.drawn_flip(sample)) {
+                const Index old_begin = result.x_begin;
+                result.left += result.direction * (next.width - 1);
+                result.direction = -result.direction;
+                result.x_begin = next.width - result.x_end;
+                result.x_end = next.width - old_begin;
             }
         }
         return result;
@@ -70,7 +85,8 @@ struct Geometry {
 
 private:
     TENSORLOADER_HOST_DEVICE static Index clamped(Index value, Index most) {
-        return value < 0 ? 0 : value > most ? most : value;
+        if (value < 0) return 0;
+        return value > most ? most : value;
     }
 };
 

@@ -8,14 +8,16 @@
 
 namespace tensorloader::detail {
 
-/// Each is rounded to the plan's precision before use.
+/// A value x becomes x * a + b. Each member is rounded to the plan's precision before use.
 struct Coefficients {
-    double a = 1, b = 0;
+    double a = 1;
+    double b = 0;
     double fill = 0; ///< The value of crop padding.
 };
 
 struct Plan {
-    Field source{}, output{};
+    Field source{}; ///< As it is stored.
+    Field output{}; ///< As the batch has it.
     Geometry geometry{};
     Index classes = 0;       ///< If not 0, channel c of a pixel is 1 where the stored label is c, and 0 elsewhere.
     bool arithmetic = false; ///< Whether values go through fma(x, a, b), or are converted directly.
@@ -35,13 +37,14 @@ struct Plan {
     }
 
     /// Whether the arithmetic is done in f64, not f32.
-    bool wide() const { return output.dtype == DType::f64 || facts(source.dtype).digits > 24; }
+    bool wide() const { return output.dtype == DType::f64 || facts(source.dtype).digits > facts(DType::f32).digits; }
 
     /// Whether any output element comes from another place than its own.
     bool rearranges() const {
         const Geometry& g = geometry;
-        return g.crop_or_flip_count > 0 ||
-               (g.channels > 1 && g.height * g.width > 1 && g.planar != (g.channel_stride > 1));
+        const bool layout_matters = g.channels > 1 && g.height * g.width > 1;
+        const bool is_stored_planar = g.channel_stride > 1;
+        return g.crop_or_flip_count > 0 || (layout_matters && g.planar != is_stored_planar);
     }
 
     /// Whether a value keeps its bits, even those of a NaN.
@@ -49,5 +52,12 @@ struct Plan {
 
     bool is_copy() const { return keeps_bits() && !rearranges(); }
 };
+
+/// The fields of a batch that these plans make.
+inline Schema output_schema(const std::vector<Plan>& plans) {
+    Schema schema(plans.size());
+    for (std::size_t i = 0; i < plans.size(); ++i) schema[i] = plans[i].output;
+    return schema;
+}
 
 } // namespace tensorloader::detail

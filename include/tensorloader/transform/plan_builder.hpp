@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/transform/plan.hpp>
+#include <tensorloader/transform/step_data.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -9,46 +10,45 @@
 
 namespace tensorloader::detail {
 
-class PlanBuilder;
-
-/// The most pixels along a side of an image, its padding or a crop, and the most classes of `one_hot`.
-inline constexpr Index max_extent = Index{1} << 24;
-
-/// A step's arguments, and the member of PlanBuilder that takes them.
-struct StepData {
-    const char* name;
-    void (PlanBuilder::*fold)(const StepData&);
-    DType dtype = DType::f32;
-    double factor = 1;
-    Index height = 0, width = 0, padding = 0, classes = 0;
-    Shape shape{};
-    std::string layout{};
-    std::vector<double> means{}, deviations{};
-};
-
+/// It starts from the plan that copies the field, and each step changes that plan or is refused.
 class PlanBuilder {
 public:
     explicit PlanBuilder(const Field& field) : plan_{field, field}, exact_(field.dtype) {
-        plan_.geometry.source_width = plan_.geometry.width = field.shape.elements();
+        plan_.geometry.source_width = field.shape.elements();
+        plan_.geometry.width = field.shape.elements();
     }
 
     void add(const StepData& step) {
-        step_ = step.name;
-        (this->*step.fold)(step);
+        step_name_ = step.name;
+        switch (step.kind) {
+        case StepKind::cast: cast(step); break;
+        case StepKind::scale: scale(step); break;
+        case StepKind::normalize: normalize(step); break;
+        case StepKind::reshape: reshape(step); break;
+        case StepKind::one_hot: one_hot(step); break;
+        case StepKind::random_crop: crop(step, random_crop_draw); break;
+        case StepKind::center_crop: crop(step, no_draw); break;
+        case StepKind::random_flip: random_flip(); break;
+        case StepKind::channels_first: set_planar(true); break;
+        case StepKind::channels_last: set_planar(false); break;
+        }
         check_field(plan_.output);
     }
 
     Plan finish() {
         const double most = plan_.wide() ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
-        step_ = "scale or normalize";
-        for (const Coefficients& c : plan_.coefficients)
-            if ((plan_.wide() ? c.a : static_cast<float>(c.a)) == 0 ||
-                !(std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most))
+        step_name_ = "scale or normalize";
+        for (const Coefficients& c : plan_.coefficients) {
+            const bool underflows = (plan_.wide() ? c.a : static_cast<float>(c.a)) == 0;
+            const bool is_in_range = std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most;
+            if (underflows || !is_in_range)
                 refuse({"the steps come to x * ", c.a, " + ", c.b,
                         ", which overflows or underflows. Check the factors and deviations."});
+        }
         return std::move(plan_);
     }
 
+private:
     void cast(const StepData& step) {
         if (step.dtype != plan_.output.dtype) require_exact();
         plan_.output.dtype = step.dtype;
@@ -61,12 +61,14 @@ public:
     }
 
     void normalize(const StepData& step) {
-        const std::vector<double>&means = step.means, &deviations = step.deviations;
+        const std::vector<double>& means = step.means;
+        const std::vector<double>& deviations = step.deviations;
         begin_arithmetic();
         const Index count = std::max(std::ssize(means), std::ssize(deviations));
         if (count > 1) spread_over_channels(count);
         for (std::size_t i = 0; i < plan_.coefficients.size(); ++i) {
-            const double mean = means[i % means.size()], deviation = deviations[i % deviations.size()];
+            const double mean = means[i % means.size()];
+            const double deviation = deviations[i % deviations.size()];
             Coefficients& c = plan_.coefficients[i];
             c = {c.a / deviation, (c.b - mean) / deviation, (c.fill - mean) / deviation};
         }
@@ -90,7 +92,8 @@ public:
         if (g.channels != 1) refuse({"it can follow image steps only on one channel, but there are ", g.channels, "."});
         become_float();
         exact_ = DType::u8;
-        plan_.classes = g.channels = classes;
+        plan_.classes = classes;
+        g.channels = classes;
         g.channel_stride = 0;
         g.planar = false;
         plan_.coefficient_stride = 1;
@@ -104,25 +107,17 @@ public:
         }
     }
 
-    void random_crop(const StepData& step) { crop(step, random_crop_draw); }
-
-    void center_crop(const StepData& step) { crop(step, no_draw); }
-
-    void random_flip(const StepData& /*step*/) {
+    void random_flip() {
         const bool has_channels = enter_image();
-        add_move({.flips = true}, random_flip_draw);
+        add_crop_or_flip({.flips = true}, random_flip_draw);
         leave_image(has_channels);
     }
 
-    void channels_first(const StepData& /*step*/) { transpose(true); }
-
-    void channels_last(const StepData& /*step*/) { transpose(false); }
-
-private:
     [[noreturn]] void refuse(std::initializer_list<Piece> reason) const {
-        fail({"on(\"", plan_.source.name, "\", ...): ", step_, ": ", join(reason)});
+        fail({"on(\"", plan_.source.name, "\", ...): ", step_name_, ": ", join(reason)});
     }
 
+    /// A plan rounds once, at its end, so it cannot hold a step that works on values that a cast has rounded.
     void require_exact() const {
         if (!is_lossless(exact_, plan_.output.dtype))
             refuse({"it follows a lossy cast from ", to_string(exact_), " to ", to_string(plan_.output.dtype),
@@ -140,6 +135,7 @@ private:
         plan_.arithmetic = true;
     }
 
+    /// Gives each of `count` channels coefficients of its own.
     void spread_over_channels(Index count) {
         const Shape& shape = plan_.output.shape;
         const std::size_t axis = channel_axis(plan_.output);
@@ -149,7 +145,7 @@ private:
         if (shape.begin()[axis] != count)
             refuse({"there are ", count, " values, but ", describe(plan_.output), " has ", shape.begin()[axis],
                     shape.rank() == 1 ? " columns" : " channels", ". Give one value, or one for each."});
-        const Index stride = std::max<Index>(1, Shape(std::span(shape.begin() + axis + 1, shape.end())).elements());
+        const Index stride = std::max<Index>(1, elements_after(shape, axis));
         require_same_channels(count, stride);
         plan_.coefficients.resize(count, plan_.coefficients[0]);
         plan_.coefficient_stride = stride;
@@ -164,13 +160,14 @@ private:
 
     std::string_view layout() const { return layout_of(plan_.output); }
 
-    void transpose(bool planar) {
+    void set_planar(bool planar) {
         enter_image();
         plan_.geometry.planar = planar;
         leave_image(true);
     }
 
-    /// Returns whether the image has a channel axis.
+    /// Every image step starts with this, which checks that the field is an image. It returns whether the image has a
+    /// channel axis.
     bool enter_image() {
         const std::string_view axes = layout();
         if (reshaped_image_) refuse({"a reshape stands between image steps. Put it before them all, or after."});
@@ -180,22 +177,33 @@ private:
         return axes.size() == 3;
     }
 
+    /// Every image step ends with this, which brings the output field up to date with the geometry.
     void leave_image(bool has_channels) {
         const Geometry& g = plan_.geometry;
+        Field& output = plan_.output;
         plan_.coefficient_stride = g.planar ? g.height * g.width : 1;
-        plan_.output.layout = g.planar ? "CHW" : has_channels ? "HWC" : "HW";
-        plan_.output.shape = g.planar       ? Shape(g.channels, g.height, g.width)
-                             : has_channels ? Shape(g.height, g.width, g.channels)
-                                            : Shape(g.height, g.width);
+        if (g.planar) {
+            output.layout = "CHW";
+            output.shape = Shape(g.channels, g.height, g.width);
+        } else if (has_channels) {
+            output.layout = "HWC";
+            output.shape = Shape(g.height, g.width, g.channels);
+        } else {
+            output.layout = "HW";
+            output.shape = Shape(g.height, g.width);
+        }
     }
 
+    /// At the first image step, the field's shape at that point becomes the stored image's.
     void begin_image(bool has_channels, bool planar) {
         const Shape& shape = plan_.output.shape;
         Geometry& g = plan_.geometry;
         g.planar = planar;
-        g.source_height = g.height = shape[planar ? 1 : 0];
-        g.source_width = g.width = shape[planar ? 2 : 1];
+        g.height = shape[planar ? 1 : 0];
+        g.width = shape[planar ? 2 : 1];
         g.channels = has_channels ? shape[planar ? 0 : 2] : 1;
+        g.source_height = g.height;
+        g.source_width = g.width;
         if (shape.elements() == 0 || g.height > max_extent || g.width > max_extent)
             refuse({describe(plan_.output), " must have a channel, and from 1 to 2^24 pixels a side."});
         require_same_channels(g.channels, planar ? g.height * g.width : 1);
@@ -205,19 +213,24 @@ private:
                     " is not an image with the classes of one_hot as its last axis. Shape the labels as HW first."});
         g.pixel_stride = planar || labels ? 1 : g.channels;
         g.row_stride = g.width * g.pixel_stride;
-        g.channel_stride = labels ? 0 : planar ? g.height * g.width : 1;
+        g.channel_stride = planar ? g.height * g.width : 1;
+        if (labels) g.channel_stride = 0; // Every class of a pixel is made from its one stored label.
         is_image_ = true;
     }
 
-    void add_move(CropOrFlip move, std::uint32_t kind) {
+    /// Its draws are keyed by its kind and by how many of that kind came before it, so no other step can shift them.
+    void add_crop_or_flip(CropOrFlip added, std::uint32_t kind) {
+        constexpr int kind_shift = 16;
         Geometry& g = plan_.geometry;
         if (g.crop_or_flip_count == Geometry::max_crops_and_flips)
             refuse({"a field takes at most ", g.crop_or_flip_count, " crops and flips."});
-        move.draw = kind << 16;
-        for (int i = 0; i < g.crop_or_flip_count; ++i) move.draw += g.crops_and_flips[i].draw >> 16 == kind ? 1 : 0;
-        move.height = static_cast<int>(g.height);
-        move.width = static_cast<int>(g.width);
-        g.crops_and_flips[g.crop_or_flip_count++] = move;
+        added.draw = kind << kind_shift;
+        for (int i = 0; i < g.crop_or_flip_count; ++i)
+            if (g.crops_and_flips[i].draw >> kind_shift == kind) ++added.draw;
+        added.height = static_cast<int>(g.height);
+        added.width = static_cast<int>(g.width);
+        g.crops_and_flips[g.crop_or_flip_count] = added;
+        ++g.crop_or_flip_count;
     }
 
     void crop(const StepData& step, std::uint32_t kind) {
@@ -229,15 +242,13 @@ private:
             refuse({"the crop of ", step.height, " x ", step.width, " is larger than the image of ", g.height, " x ",
                     g.width, " (read as ", layout(), ") with a padding of ", step.padding,
                     ". Crop less, or set the field's layout."});
-        CropOrFlip move;
-        if (kind == no_draw) {
-            move.top = spare_rows / 2, move.left = spare_columns / 2;
-        } else {
-            move.top = move.left = -static_cast<int>(step.padding);
-            move.tops = spare_rows + 1, move.lefts = spare_columns + 1;
-        }
-        g.height = step.height, g.width = step.width;
-        add_move(move, kind);
+        const auto padding = static_cast<int>(step.padding);
+        const CropOrFlip in_the_middle{.top = spare_rows / 2, .left = spare_columns / 2};
+        const CropOrFlip anywhere{
+            .top = -padding, .left = -padding, .top_choices = spare_rows + 1, .left_choices = spare_columns + 1};
+        g.height = step.height;
+        g.width = step.width;
+        add_crop_or_flip(kind == no_draw ? in_the_middle : anywhere, kind);
         leave_image(has_channels);
         if (step.padding == 0) return;
         if (padded_) refuse({"only one crop of a field may have padding."});
@@ -246,12 +257,16 @@ private:
     }
 
     /// The kinds of step that key random draws. Users' seeds depend on these values.
-    static constexpr std::uint32_t no_draw = 0, random_crop_draw = 1, random_flip_draw = 2;
+    static constexpr std::uint32_t no_draw = 0;
+    static constexpr std::uint32_t random_crop_draw = 1;
+    static constexpr std::uint32_t random_flip_draw = 2;
 
     Plan plan_;
-    DType exact_; ///< A type that holds every value so far, before any rounding by a cast.
-    const char* step_ = "";
-    bool is_image_ = false, reshaped_image_ = false, padded_ = false;
+    DType exact_;                 ///< A type that holds every value so far, before any rounding by a cast.
+    const char* step_name_ = "";  ///< Of the step that is being added.
+    bool is_image_ = false;       ///< Whether there has been an image step.
+    bool reshaped_image_ = false; ///< Whether a reshape has followed one.
+    bool padded_ = false;         ///< Whether there has been a crop with padding.
 };
 
 } // namespace tensorloader::detail

@@ -7,6 +7,7 @@
 #include <tensorloader/arch/cpu/prefetch.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/isa.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
 
@@ -42,7 +43,7 @@ public:
 
     /// The parts of a slot for batches of up to `rows` rows: the outputs, and the workspace that `fill` needs.
     HostLayout layout(Index rows) const {
-        std::vector<Index> workspace_row_bytes(routes_.size(), HostLayout::unstaged);
+        std::vector<Index> workspace_row_bytes(routes_.size(), HostLayout::no_read_buffer);
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Route& route = routes_[field];
             if (!route.in_memory && !route.read_into_output) workspace_row_bytes[field] = route.stored_bytes;
@@ -103,14 +104,14 @@ private:
     /// Says where a field's stored rows are. The next call may overwrite the list that the result points to.
     StoredRows find_rows(std::size_t field, const BatchJob& job, Workspace& workspace) const {
         const Route& route = routes_[field];
-        if (route.in_memory) return route.in_memory.locate(job.indices, workspace.numbers);
+        if (route.in_memory) return route.in_memory.locate(job.indices, workspace.row_indices);
 
         // The dataset has read the rows into the workspace, in the batch's order.
         const Index count = job.valid();
-        for (Index row = 0; row < count; ++row) workspace.numbers[row] = row;
+        for (Index row = 0; row < count; ++row) workspace.row_indices[row] = row;
         return {.base = workspace.columns[field].data,
                 .stride = route.stored_bytes,
-                .numbers = workspace.numbers,
+                .row_indices = workspace.row_indices,
                 .count = count};
     }
 

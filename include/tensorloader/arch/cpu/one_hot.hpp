@@ -5,6 +5,7 @@
 #include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/transform/geometry.hpp>

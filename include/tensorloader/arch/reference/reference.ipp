@@ -4,6 +4,7 @@
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/arch/reference/element.hpp>
 #include <tensorloader/arch/reference/reference.hpp>
 #include <tensorloader/core/attributes.hpp>

@@ -17,10 +17,10 @@ public:
         const OpenFile file(path);
         size_ = static_cast<std::size_t>(file.size());
         data_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
-        if (data_ == MAP_FAILED)
-            OpenFile::fail_to_read(
-                errno == ENOMEM ? "this process may map no more. Merge files, or raise vm.max_map_count or ulimit -v"
-                                : std::strerror(errno));
+        if (data_ != MAP_FAILED) return;
+        if (errno == ENOMEM)
+            OpenFile::fail_to_read("this process may map no more. Merge files, or raise vm.max_map_count or ulimit -v");
+        OpenFile::fail_to_read(std::strerror(errno));
     }
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
@@ -28,18 +28,21 @@ public:
 
     std::string_view bytes() const { return {static_cast<const char*>(data_), size_}; }
 
-    /// Starts reading these bytes from the disk, or takes them out of this process's resident memory.
+    /// Starts reading these bytes from the disk, or takes their pages out of this process's memory.
     void advise(Index first, Index count, Advice advice) const {
-        // A fault maps the aligned 64 KiB around it, so no less may be released. No page is larger.
-        constexpr std::uintptr_t around = 65536;
-        const auto base = reinterpret_cast<std::uintptr_t>(data_);
-        const std::uintptr_t begin = std::max(base, (base + first) / around * around) - base;
-        const std::uintptr_t end = std::min(base + size_, (base + first + count + around - 1) / around * around) - base;
+        // A page fault maps the aligned 64 KiB around it, so no less may be released. No page is larger.
+        constexpr std::uintptr_t unit = 65536;
         // Linux cuts a request to read ahead down to the disk's own limit, which can be as low as this.
-        const std::uintptr_t most = advice == Advice::soon ? 2 * around : size_;
-        for (std::uintptr_t at = begin; at < end; at += most)
-            ::madvise(static_cast<char*>(data_) + at, std::min(most, end - at),
-                      advice == Advice::soon ? MADV_WILLNEED : MADV_DONTNEED);
+        constexpr std::uintptr_t longest_read_ahead = 2 * unit;
+
+        // The range is widened to whole units of the address space, and kept inside the file.
+        const auto base = reinterpret_cast<std::uintptr_t>(data_);
+        const std::uintptr_t begin = std::max(base, (base + first) / unit * unit) - base;
+        const std::uintptr_t end = std::min(base + size_, (base + first + count + unit - 1) / unit * unit) - base;
+        const std::uintptr_t longest = advice == Advice::soon ? longest_read_ahead : size_;
+        const int request = advice == Advice::soon ? MADV_WILLNEED : MADV_DONTNEED;
+        for (std::uintptr_t at = begin; at < end; at += longest)
+            ::madvise(static_cast<char*>(data_) + at, std::min(longest, end - at), request);
     }
 
 private:

@@ -37,9 +37,13 @@ public:
     /// Reads up to `size()` bytes, and returns how many there were.
     Index read(char* to) const {
         Index done = 0;
-        for (Index got = 1; got != 0 && done<size_; done += got> 0 ? got : 0)
-            if (got = ::read(descriptor, to + done, size_ - done); got < 0 && errno != EINTR)
-                fail_to_read(std::strerror(errno));
+        while (done < size_) {
+            const Index got = ::read(descriptor, to + done, size_ - done);
+            if (got == 0) break; // The file shrank.
+            if (got < 0 && errno == EINTR) continue;
+            if (got < 0) fail_to_read(std::strerror(errno));
+            done += got;
+        }
         return done;
     }
 
@@ -48,7 +52,8 @@ public:
     const int descriptor;
 
 private:
-    explicit OpenFile(int opened) : descriptor(opened) {} // Delegating to this makes the destructor run after a throw.
+    /// The public constructor delegates to this one, so that the destructor closes the file if a later check throws.
+    explicit OpenFile(int opened) : descriptor(opened) {}
 
     Index size_ = 0;
 };

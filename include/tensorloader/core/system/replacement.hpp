@@ -13,7 +13,8 @@
 
 namespace tensorloader::detail {
 
-/// A temporary beside the file. Without a `commit`, it is removed.
+/// Writes to a temporary beside the file, and `commit` renames that over the file. Without a commit, the temporary is
+/// removed and the file stays as it was.
 class Replacement {
 public:
     explicit Replacement(const std::filesystem::path& path) : name_(path.string()) {
@@ -57,7 +58,9 @@ private:
         if (!succeeded) fail({name_, ": it cannot be written: ", std::strerror(errno), "."});
     }
 
-    std::string name_, target_, temporary_;
+    std::string name_;      ///< The path as it was given, for errors.
+    std::string target_;    ///< The file that is replaced, which is not `name_` if that is a link.
+    std::string temporary_; ///< Empty once it has been renamed.
     int file_ = -1;
 };
 

@@ -1,0 +1,158 @@
+// Defines the entry points of engine.hpp.
+#pragma once
+
+#include <tensorloader/core/system/cores.hpp>
+#include <tensorloader/loader/engine.hpp>
+#include <tensorloader/transform/fold.hpp>
+
+namespace tensorloader::detail {
+
+TENSORLOADER_ENTRY SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options) {
+    check_options(options);
+    return SharedPipeline(new Pipeline{data, fold(data->schema, options.transforms)});
+}
+
+/// The stats before the first batch, with the defaults for `workers` and `slots` filled in.
+inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
+    constexpr int most_default_workers = 16;
+    constexpr int slots_beyond_workers = 5;
+    LoaderStats stats;
+    if (backend.uses_workers)
+        stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);
+    stats.slots = options.slots.value_or(stats.workers + slots_beyond_workers);
+    stats.residency = backend.residency;
+    return stats;
+}
+
+TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
+                                  const LoaderOptions& options)
+    : identity_{pipeline.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
+      backend_(std::move(backend)),
+      maker_(pipeline.data, *backend_, options), meter_{initial_stats(*backend_, options)},
+      ring_(output_schema(pipeline.plans), backend_->reuse), prefetcher_(ring_, maker_, meter_.stats.slots),
+      workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {}
+
+TENSORLOADER_ENTRY std::shared_ptr<Engine> Engine::make(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
+                                                        const LoaderOptions& options) {
+    // A forked child has none of the workers, so it leaks the engine rather than wait for them.
+    const auto delete_unless_orphaned = [](Engine* engine) {
+        if (!engine->ring_.pool().is_orphaned()) delete engine;
+    };
+    return {new Engine(pipeline, std::move(backend), options), delete_unless_orphaned};
+}
+
+/// In a forked child the mutex may be locked for ever. No other thread can change anything there, so none is needed.
+TENSORLOADER_ENTRY Lock Engine::lock_to_read() const { return ring_.pool().is_orphaned() ? Lock() : ring_.lock(); }
+
+TENSORLOADER_ENTRY Lock Engine::lock_to_change() const {
+    if (ring_.pool().is_orphaned())
+        fail({"this loader was made before a fork, and its workers stayed in the parent. Make a new loader in the "
+              "child and restore this one's state(), or use workers = 0."});
+    return ring_.lock();
+}
+
+TENSORLOADER_ENTRY void Engine::seek(Position at, std::shared_ptr<const AnyOrder> order) {
+    position_ = at;
+    ++seeks_;
+    prefetcher_.seek(at, std::move(order));
+}
+
+/// Seeks to the next epoch if this one has no batch left, and returns whether it did. That happens if the epoch is too
+/// short, or if a state from another batch size points into its dropped tail. The cursor must be at the position, and
+/// its epoch must have its order.
+TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(bool in_loop) {
+    const Index samples = prefetcher_.cursor_order()->size();
+    if (maker_.schedule().has_batch(samples - position_.offset)) return false;
+    // If next() skipped whole epochs, it might never return.
+    if (position_.offset == 0 && !in_loop) {
+        const std::string start = join({"next(): epoch ", position_.epoch, " has no batches, because "});
+        if (samples == 0) fail({start, "it has no samples. Check the dataset and the sampler."});
+        fail({start, "Tail::drop drops all of its ", samples, " samples. Use a smaller batch_size, or Tail::keep."});
+    }
+    seek({position_.epoch + 1, 0});
+    return true;
+}
+
+TENSORLOADER_ENTRY RangeLoop Engine::begin_loop() const {
+    const Lock lock = lock_to_change();
+    return {.epoch = position_.epoch, .seeks = seeks_};
+}
+
+TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) {
+    const Clock::time_point asked = Clock::now();
+    Lock lock = lock_to_change();
+    while (true) {
+        const bool loop_is_over = loop != nullptr && (loop->epoch != position_.epoch || loop->seeks != seeks_);
+        if (loop_is_over) return {};
+        if (ring_.has_ready()) break;
+        // With nothing in the ring, the cursor is at the position, and nobody is making the batch that is due.
+        const bool is_due = !ring_.has_claimed();
+        if (is_due && prefetcher_.cursor_order() != nullptr) {
+            if (skip_spent_epoch(loop != nullptr)) continue;
+            ring_.require_unleased_slot();
+        }
+        // The caller works rather than waits, if it can.
+        if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait(lock);
+    }
+    position_ = ring_.front().info.next; // It advances even if `deliver` throws the batch's error.
+    Lease lease = ring_.deliver();
+    workers_.set_pace(meter_.count(lease.info().valid, asked));
+    lock.unlock();
+    lease.buffers().hand_over();
+    return lease;
+}
+
+TENSORLOADER_ENTRY Index Engine::batches_in_epoch() const {
+    const Schedule& schedule = maker_.schedule();
+    Lock lock = lock_to_read();
+    if (ring_.has_claimed()) return schedule.batches(ring_.front().info.epoch_size);
+    if (prefetcher_.cursor_order() != nullptr) return schedule.batches(prefetcher_.cursor_order()->size());
+    const Index epoch = position_.epoch;
+    lock = Lock(); // The sampler must not run under the lock.
+    return schedule.batches(maker_.make_order(epoch)->size());
+}
+
+TENSORLOADER_ENTRY Index Engine::epoch() const {
+    const Lock lock = lock_to_read();
+    return position_.epoch;
+}
+
+TENSORLOADER_ENTRY void Engine::set_epoch(Index epoch) {
+    if (epoch < 0 || epoch > max_size) fail({"set_epoch(", epoch, "): an epoch is from 0 to 2^62."});
+    const Lock lock = lock_to_change();
+    if (epoch != position_.epoch) seek({epoch, 0});
+}
+
+TENSORLOADER_ENTRY void Engine::rewind() {
+    const Lock lock = lock_to_change();
+    seek({position_.epoch, 0});
+}
+
+TENSORLOADER_ENTRY LoaderState Engine::state() const {
+    const Lock lock = lock_to_read();
+    return LoaderState({identity_.size, identity_.seed, identity_.sampler, position_});
+}
+
+TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
+    const StateFields& saved = detail_fields(state);
+    const auto refuse = [](const char* what, Piece then, Piece now) {
+        fail({"restore: the state was saved with ", what, " ", then, ", but this loader has ", now,
+              ". Make the loader as it was, or start afresh with set_epoch."});
+    };
+    if (saved.size != identity_.size) refuse("the dataset size", saved.size, identity_.size);
+    if (saved.seed != identity_.seed) refuse("the seed", saved.seed, identity_.seed);
+    if (saved.sampler != identity_.sampler) refuse("the sampler", saved.sampler, identity_.sampler);
+    std::shared_ptr<const AnyOrder> order = maker_.make_order(saved.at.epoch);
+    if (saved.at.offset > order->size())
+        fail({"restore: the state is at position ", saved.at.offset, ", but epoch ", saved.at.epoch, " has ",
+              order->size(), " samples. A sampler's fingerprint must change when its orders do."});
+    const Lock lock = lock_to_change();
+    seek(saved.at, std::move(order));
+}
+
+TENSORLOADER_ENTRY LoaderStats Engine::stats() const {
+    const Lock lock = lock_to_read();
+    return meter_.stats;
+}
+
+} // namespace tensorloader::detail

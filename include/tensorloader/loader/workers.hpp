@@ -1,0 +1,72 @@
+// A loader's own threads.
+#pragma once
+
+#include <tensorloader/loader/idle_policy.hpp>
+#include <tensorloader/loader/prefetcher.hpp>
+
+#include <thread>
+#include <vector>
+
+namespace tensorloader::detail {
+
+/// Each thread does the prefetcher's work while there is any, and idles when there is none.
+class Workers {
+public:
+    Workers(Ring& ring, Prefetcher& prefetcher, const Backend& backend, int count)
+        : ring_(ring), prefetcher_(prefetcher), backend_(backend), idle_(ring.pool()), threads_(count) {
+        ring_.pool().has_threads = count > 0;
+        int started = 0;
+        try {
+            for (; started < count; ++started) threads_[started] = std::thread([this] { run(); });
+        } catch (...) {
+            stop();
+            fail_nested({"only ", started, " of ", count, " workers could be started, so ask for fewer"});
+        }
+    }
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers() { stop(); }
+
+    /// Tells how long the caller spent on its last batch. The caller holds the ring's lock.
+    void set_pace(Clock::duration pace) { idle_.set_pace(pace); }
+
+private:
+    void run() {
+        backend_.start_worker();
+        Lock lock = ring_.lock();
+        int naps = 0;
+        while (!stopping_) {
+            if (prefetcher_.try_work(lock, /*is_due=*/false))
+                naps = 0;
+            else
+                idle_.wait(lock, naps);
+        }
+    }
+
+    /// Waits for the batches that are being made. Nothing will be filled after that, so it closes the pool too.
+    void stop() noexcept {
+        Lock lock = ring_.lock();
+        stopping_ = true;
+        ring_.pool().to_producers.notify_all();
+        lock.unlock();
+        for (std::thread& thread : threads_) {
+            // A dataset that calls exit() destroys a static loader on one of that loader's own threads.
+            if (thread.get_id() == std::this_thread::get_id())
+                thread.detach();
+            else if (thread.joinable())
+                thread.join();
+        }
+        lock.lock();
+        ring_.discard();
+        ring_.pool().close();
+    }
+
+    Ring& ring_;
+    Prefetcher& prefetcher_;
+    const Backend& backend_;
+    IdlePolicy idle_;
+    bool stopping_ = false;
+    std::vector<std::thread> threads_;
+};
+
+} // namespace tensorloader::detail
