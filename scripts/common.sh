@@ -1,9 +1,10 @@
 # What the scripts share. Source it.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(getconf _NPROCESSORS_ONLN)
-build_packages=(g++ make cmake)
+build_packages=(g++ make cmake ninja-build)
 example_packages=(libcli11-dev libeigen3-dev libfast-float-dev libjpeg-dev libpng-dev libprotozero-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(doctest-dev libbenchmark-dev libdlpack-dev libopenmpi-dev openmpi-bin)
+lint_packages=(clang clang-format clang-tidy clang-tools python3-venv)
 
 # Installs the Debian packages that are missing. Elsewhere it names them and goes on.
 need() {
@@ -34,12 +35,14 @@ need_sanitizers() {
 
 # configure PRESET [CMAKE FLAGS]
 configure() {
-    (cd "$root" && cmake --log-level=WARNING -Wno-dev --preset "$@" >/dev/null)
+    # CMake cannot change the generator of a folder that was configured for Make.
+    [[ ! -f $root/build/$1/Makefile ]] || rm -r "${root:?}/build/$1"
+    (cd "$root" && cmake --log-level=WARNING -Wno-dev -G Ninja --preset "$@" >/dev/null)
 }
 
-# build PRESET [TARGET]
+# build PRESET TARGET...
 build() {
-    cmake --build "$root/build/$1" --parallel "$jobs" --target "${2:-all}" >&2
+    cmake --build "$root/build/$1" --parallel "$jobs" --target "${@:2}" >&2
 }
 
 # build_root_comparison PREFIX: with the compiler that built that conda prefix's ROOT.
