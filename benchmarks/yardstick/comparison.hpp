@@ -1,0 +1,88 @@
+// The method: a tuned loop and a loader make alternate epochs from the same memory, and the result is the median ratio
+// of their times.
+#pragma once
+
+#include <tensorloader/tensorloader.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <thread>
+#include <vector>
+
+namespace yardstick {
+
+namespace tl = tensorloader;
+
+constexpr int most_threads = 2;
+
+/// Where each thread of a tuned loop writes its batches. Every batch overwrites the one before.
+struct Outputs {
+    float* samples[most_threads];
+    float* targets[most_threads];
+    std::int64_t* labels[most_threads];
+};
+
+/// The consecutive batches of one epoch that one thread of a tuned loop makes.
+struct BatchRange {
+    int epoch;
+    int thread;
+    std::size_t first;
+    std::size_t end;
+};
+
+/// A dataset of one field that reads `values` in place.
+template <class T> auto field_over(const T* values, const tl::Shape& shape, const char* name) {
+    return tl::array(std::span<const T>(values, shape.elements()), shape, name);
+}
+
+template <class Function> double seconds_taken_by(Function function) {
+    const auto start = std::chrono::steady_clock::now();
+    function();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// With two threads, each makes half of the batches.
+template <class Tuned> void run_tuned_epoch(Tuned& tuned, int epoch, std::size_t batches, int threads) {
+    if (threads == 1) {
+        tuned(BatchRange{.epoch = epoch, .thread = 0, .first = 0, .end = batches});
+        return;
+    }
+    std::thread second([&] { tuned(BatchRange{.epoch = epoch, .thread = 1, .first = batches / 2, .end = batches}); });
+    tuned(BatchRange{.epoch = epoch, .thread = 0, .first = 0, .end = batches / 2});
+    second.join();
+}
+
+template <class Loader> void run_loader_epoch(Loader& loader) {
+    // The empty assembly makes the compiler assume that each batch is read.
+    for (auto& batch : loader) asm volatile("" : : "r"(batch.template get<float>("x").data()) : "memory");
+}
+
+/// Returns the speed of a shuffling loader over `data` as a fraction of the speed of `tuned`, which is called with a
+/// BatchRange. For one thread the loader has no workers, and otherwise it has its default.
+template <class Data, class Tuned>
+double relative_speed(const Data& data, tl::LoaderOptions options, int threads, Tuned tuned) {
+    constexpr int epochs = 11;
+    constexpr std::chrono::milliseconds prefetching_time(20);
+
+    options.sampler = tl::Shuffle{};
+    options.tail = tl::Tail::drop;
+    if (threads == 1) options.workers = 0;
+    tl::DataLoader loader(data, options);
+    const std::size_t batches = loader.size();
+
+    std::vector<double> ratios;
+    for (int epoch = 0; epoch < epochs; ++epoch) {
+        const double tuned_seconds = seconds_taken_by([&] { run_tuned_epoch(tuned, epoch, batches, threads); });
+        const double loader_seconds = seconds_taken_by([&] { run_loader_epoch(loader); });
+        ratios.push_back(tuned_seconds / loader_seconds);
+        // The workers go on into the next epoch, and must be idle again before the tuned loop is timed.
+        std::this_thread::sleep_for(prefetching_time);
+    }
+    std::sort(ratios.begin(), ratios.end());
+    return ratios[ratios.size() / 2];
+}
+
+} // namespace yardstick
