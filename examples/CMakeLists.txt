@@ -11,9 +11,14 @@ function(build_quickly target)
     endif()
 endfunction()
 
-# example_program(name [COMPONENTS ...] [LIBRARIES ...]) builds name.cpp in compiled mode.
+# example_program(name [SOURCE file] [COMPONENTS ...] [LIBRARIES ...]) builds the file, by default name.cpp, in compiled
+# mode.
 function(example_program name)
-    tensorloader_program(${name} SOURCES ${name}.cpp ${ARGN} LIBRARIES CLI11::CLI11)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE" "COMPONENTS;LIBRARIES")
+    if(NOT arg_SOURCE)
+        set(arg_SOURCE ${name}.cpp)
+    endif()
+    tensorloader_program(${name} SOURCES ${arg_SOURCE} COMPONENTS ${arg_COMPONENTS} LIBRARIES ${arg_LIBRARIES} CLI11::CLI11)
     build_quickly(${name})
 endfunction()
 
@@ -27,6 +32,7 @@ endif()
 link_components(cuda_side idx onnx)
 
 example_program(quickstart COMPONENTS idx)
+example_program(mnist_small SOURCE mnist.cpp COMPONENTS idx nn)
 example_program(custom_dataset)
 example_program(inspect COMPONENTS idx npz csv images datarepo)
 example_program(image_folder COMPONENTS images)
@@ -36,15 +42,16 @@ example_program(onnx_check COMPONENTS nn onnx)
 example_program(tmva_events COMPONENTS nn)
 example_program(push_training COMPONENTS datarepo train)
 
-add_library(mnist_main STATIC mnist_main.cpp)
+# The programs mnist and mnist_mpi share all but their main().
+add_library(mnist_main STATIC mnist_full/command_line.cpp)
 link_components(mnist_main idx nn onnx)
 target_link_libraries(mnist_main PRIVATE CLI11::CLI11 cuda_side)
 build_quickly(mnist_main)
-example_program(mnist LIBRARIES mnist_main)
+example_program(mnist SOURCE mnist_full/main.cpp LIBRARIES mnist_main)
 
 _tensorloader_find_component(mpi no_mpi)
 if(NOT no_mpi)
-    example_program(mnist_mpi COMPONENTS mpi LIBRARIES mnist_main)
+    example_program(mnist_mpi SOURCE mnist_full/main_mpi.cpp COMPONENTS mpi LIBRARIES mnist_main)
 endif()
 
 if(TENSORLOADER_TORCH)

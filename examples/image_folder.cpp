@@ -4,15 +4,36 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <exception>
 #include <iostream>
+#include <string>
 
 namespace tl = tensorloader;
+
+void print_contents(const tl::ImageFolder& images) {
+    std::cout << images.size() << " images in " << images.classes().size() << " classes\n";
+    if (!images.passed_over().empty())
+        std::cout << "passed over " << images.passed_over().size() << " other files, such as "
+                  << images.passed_over()[0] << '\n';
+    for (const tl::DamagedImage& image : images.damaged())
+        std::cout << "left out " << image.path << ": " << image.cause << '\n';
+}
+
+/// Returns each channel's mean and deviation, from a random part of the images.
+tl::ChannelStatistics estimate_colours(const tl::ImageFolder& images) {
+    constexpr double enough_images = 1000;
+    const double share = std::min(1., enough_images / static_cast<double>(images.size()));
+    return tl::channel_statistics(tl::split(images, share).first, "image");
+}
 
 int main(int argc, char** argv) try {
     std::string folder;
     tl::ImageOptions options{.crop = tl::RandomResizedCrop{}};
-    tl::Index batch_size = 64, epochs = 1;
+    tl::Index batch_size = 64;
+    tl::Index epochs = 1;
     CLI::App app("Loads a folder that has a subfolder of JPEG or PNG files for each class.");
     app.option_defaults()->always_capture_default();
     app.add_option("folder,--data", folder, "The folder")->required();
@@ -24,30 +45,22 @@ int main(int argc, char** argv) try {
     options.width = options.height;
 
     const tl::ImageFolder images = tl::open_images(folder, options);
-    std::cout << images.size() << " images in " << images.classes().size() << " classes\n";
-    if (!images.passed_over().empty())
-        std::cout << "passed over " << images.passed_over().size() << " other files, such as "
-                  << images.passed_over()[0] << '\n';
-    for (const tl::DamagedImage& image : images.damaged())
-        std::cout << "left out " << image.path << ": " << image.cause << '\n';
-
-    // A thousand images are enough to tell the colours' range.
-    const double share = std::min(1., 1000. / static_cast<double>(images.size()));
-    const tl::ChannelStatistics colours = tl::channel_statistics(tl::split(images, share).first, "image");
+    print_contents(images);
+    const tl::ChannelStatistics colours = estimate_colours(images);
     std::cout << "means " << colours.means[0] << ' ' << colours.means[1] << ' ' << colours.means[2] << '\n';
 
-    tl::DataLoader loader(
-        images, {.batch_size = batch_size,
-                 .sampler = tl::Shuffle{},
-                 .transforms = {tl::on("image", tl::random_flip(), tl::normalize(colours.means, colours.deviations),
-                                       tl::channels_first())}});
+    const tl::Transform augment =
+        tl::on("image", tl::random_flip(), tl::normalize(colours.means, colours.deviations), tl::channels_first());
+    tl::DataLoader loader(images, {.batch_size = batch_size, .sampler = tl::Shuffle{}, .transforms = {augment}});
     for (tl::Index epoch = 1; epoch <= epochs; ++epoch) {
         const auto start = std::chrono::steady_clock::now();
-        tl::Shape shape;
-        for (auto& batch : loader)
-            if (shape.rank() == 0) shape = batch.get<float>("image").shape(); // Train on it, and on "label", here.
+        tl::Shape first_shape;
+        for (auto& batch : loader) {
+            // A training step on the fields "image" and "label" would go here.
+            if (first_shape.rank() == 0) first_shape = batch.get<float>("image").shape();
+        }
         const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-        std::cout << "epoch " << epoch << ": batches of " << shape << ", "
+        std::cout << "epoch " << epoch << ": batches of " << first_shape << ", "
                   << std::llround(static_cast<double>(images.size()) / time.count()) << " images/s\n";
     }
 } catch (const std::exception& error) {

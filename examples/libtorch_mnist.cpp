@@ -7,18 +7,25 @@
 #include <torch/torch.h>
 
 #include <chrono>
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <vector>
 
 namespace tl = tensorloader;
 
 const std::vector<tl::Transform> transforms{tl::on("image", tl::scale(1 / 255.f)),
                                             tl::on("label", tl::cast(tl::DType::i64))};
 
-/// As libtorch's own MNIST, which cannot read gzipped files: floats that were scaled beforehand.
+/// Stands in for libtorch's own MNIST, which cannot read gzipped files. Like that, it holds floats that were scaled
+/// beforehand.
 struct TorchMnist : torch::data::Dataset<TorchMnist> {
     explicit TorchMnist(const tl::AnyDataset& data) {
         const auto all = tl::DataLoader(data, {.batch_size = data.size(), .transforms = transforms, .slots = 1}).next();
-        images = tl::to_torch(all, "image"),
-        labels = tl::to_torch(all, "label"); // They outlive the batch and its loader.
+        // The tensors outlive the batch and its loader.
+        images = tl::to_torch(all, "image");
+        labels = tl::to_torch(all, "label");
     }
 
     torch::data::Example<> get(std::size_t index) override {
@@ -26,12 +33,26 @@ struct TorchMnist : torch::data::Dataset<TorchMnist> {
     }
     torch::optional<std::size_t> size() const override { return images.size(0); }
 
-    torch::Tensor images, labels;
+    torch::Tensor images;
+    torch::Tensor labels;
 };
 
+template <class Function> void time_epochs(int epochs, const Function& train_one_epoch) {
+    for (int epoch = 1; epoch <= epochs; ++epoch) {
+        const auto start = std::chrono::steady_clock::now();
+        train_one_epoch();
+        const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+        std::printf("epoch %d: %.3f s\n", epoch, time.count());
+    }
+}
+
 int main(int argc, char** argv) try {
-    std::string folder = "/usr/share/datasets/fashion-mnist", source = "tensorloader";
-    int epochs = 5, batch_size = 100, workers = 0, threads = 0;
+    std::string folder = "/usr/share/datasets/fashion-mnist";
+    std::string source = "tensorloader";
+    int epochs = 5;
+    int batch_size = 100;
+    int workers = 0;
+    int threads = 0;
     CLI::App app("Trains a libtorch model on MNIST, or on any set in its format.");
     app.option_defaults()->always_capture_default();
     app.add_option("--data", folder, "The folder with the four IDX files");
@@ -46,39 +67,34 @@ int main(int argc, char** argv) try {
 
     const tl::AnyDataset data = tl::open_mnist(folder);
     const TorchMnist test(tl::open_mnist(folder, tl::MnistPart::test));
+    const tl::Index pixels = test.images[0].numel();
+    const tl::Index classes = test.labels.max().item<tl::Index>() + 1;
+    constexpr tl::Index hidden_units = 128;
     torch::manual_seed(1);
-    torch::nn::Sequential net(torch::nn::Flatten(), torch::nn::Linear(test.images[0].numel(), 128), torch::nn::ReLU(),
-                              torch::nn::Linear(128, test.labels.max().item<tl::Index>() + 1));
-    torch::optim::SGD optimizer(net->parameters(), torch::optim::SGDOptions(0.05).momentum(0.9));
-    const auto step = [&](const torch::Tensor& images, const torch::Tensor& labels) {
+    torch::nn::Sequential net(torch::nn::Flatten(), torch::nn::Linear(pixels, hidden_units), torch::nn::ReLU(),
+                              torch::nn::Linear(hidden_units, classes));
+    torch::optim::SGD optimizer(net->parameters(), torch::optim::SGDOptions(/*lr*/ 0.05).momentum(0.9));
+    const auto train_on = [&](const torch::Tensor& images, const torch::Tensor& labels) {
         optimizer.zero_grad();
         torch::nn::functional::cross_entropy(net->forward(images), labels).backward();
         optimizer.step();
-    };
-    const auto train = [&](const auto& one_epoch) {
-        for (int epoch = 1; epoch <= epochs; ++epoch) {
-            const auto start = std::chrono::steady_clock::now();
-            one_epoch();
-            std::printf("epoch %d: %.3f s\n", epoch,
-                        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-        }
     };
 
     if (source == "tensorloader") {
         tl::DataLoader loader(
             data, {.batch_size = batch_size, .sampler = tl::Shuffle{}, .transforms = transforms, .workers = workers});
-        train([&] {
-            for (auto& batch : loader) step(tl::to_torch(batch, "image"), tl::to_torch(batch, "label"));
+        time_epochs(epochs, [&] {
+            for (auto& batch : loader) train_on(tl::to_torch(batch, "image"), tl::to_torch(batch, "label"));
         });
     } else {
         const auto loader = torch::data::make_data_loader(TorchMnist(data).map(torch::data::transforms::Stack<>()),
                                                           torch::data::DataLoaderOptions(batch_size).workers(workers));
-        train([&] {
-            for (const auto& batch : *loader) step(batch.data, batch.target);
+        time_epochs(epochs, [&] {
+            for (const auto& batch : *loader) train_on(batch.data, batch.target);
         });
     }
-    std::printf("test accuracy: %.4f\n",
-                net->forward(test.images).argmax(1).eq(test.labels).to(torch::kFloat64).mean().item<double>());
+    const torch::Tensor is_right = net->forward(test.images).argmax(1).eq(test.labels);
+    std::printf("test accuracy: %.4f\n", is_right.to(torch::kFloat64).mean().item<double>());
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -5,18 +5,27 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
 namespace fs = std::filesystem;
 
-/// The folders that have a model.onnx, at any depth.
+/// Returns the folders that have a model.onnx, at any depth.
 std::set<fs::path> find_cases(const std::vector<std::string>& folders) {
     std::set<fs::path> cases;
     for (const std::string& folder : folders) {
         bool found = false;
         for (const auto& entry :
-             fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink))
-            if (entry.path().filename() == "model.onnx") cases.insert(entry.path().parent_path()), found = true;
+             fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
+            if (entry.path().filename() != "model.onnx") continue;
+            cases.insert(entry.path().parent_path());
+            found = true;
+        }
         if (!found) throw tl::Error(folder + ": there is no model.onnx in it or below it.");
     }
     return cases;
@@ -35,16 +44,25 @@ int main(int argc, char** argv) try {
         ->check(CLI::NonNegativeNumber);
     CLI11_PARSE(app, argc, argv);
 
-    int passed = 0, failed = 0, skipped = 0;
-    for (const fs::path& folder : find_cases(folders)) try {
-            backend == "cpu" ? check_case(folder, tl::Cpu{}, tolerance)
-                             : check_case(folder, tl::Reference{}, tolerance);
-            std::printf("passed  %s\n", folder.c_str()), ++passed;
+    int passed = 0;
+    int failed = 0;
+    int skipped = 0;
+    for (const fs::path& folder : find_cases(folders)) {
+        try {
+            if (backend == "cpu")
+                check_case(folder, tl::Cpu{}, tolerance);
+            else
+                check_case(folder, tl::Reference{}, tolerance);
+            std::printf("passed  %s\n", folder.c_str());
+            ++passed;
         } catch (const nn::Unsupported& error) {
-            std::printf("skipped %s\n", error.what()), ++skipped;
+            std::printf("skipped %s\n", error.what());
+            ++skipped;
         } catch (const std::exception& error) {
-            std::printf("FAILED  %s: %s\n", folder.c_str(), error.what()), ++failed;
+            std::printf("FAILED  %s: %s\n", folder.c_str(), error.what());
+            ++failed;
         }
+    }
     std::printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
     return failed == 0 ? 0 : 1;
 } catch (const std::exception& error) {

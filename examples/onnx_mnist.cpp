@@ -1,10 +1,33 @@
-// Builds a net from an ONNX file, and has it read one digit or MNIST's test set. The inference is in onnx_mnist.hpp.
+// Builds a net from an ONNX file, and has it read one digit or MNIST's test set. The class OnnxMnist, in
+// onnx_mnist.hpp, does the work in build() and infer().
 #include "onnx_mnist.hpp"
 
 #include <tensorloader/nn.hpp>
 #include <tensorloader/onnx.hpp>
 
 #include <CLI/CLI.hpp>
+
+#include <cstdio>
+#include <exception>
+
+/// Reads the ONNX file, and names its one input "image", as the loader names the field. If the flags give nothing to
+/// run the net on, it prints the net's layers and throws.
+nn::Graph load_graph(const OnnxMnistFlags& flags) {
+    nn::Graph graph = tl::onnx::load(flags.model);
+    if (graph.inputs().size() != 1) throw tl::Error(flags.model + ": the model must have one input, the image.");
+    if (flags.image.empty() && flags.data.empty()) {
+        std::printf("%s", graph.summary().c_str());
+        throw tl::Error("Give --image FILE or --data DIR to run the model.");
+    }
+    graph.rename(graph.inputs()[0], "image");
+    return graph;
+}
+
+bool run_on_backend(const OnnxMnistFlags& flags, const nn::Graph& graph) {
+    if (flags.backend == "cuda") return run_onnx_mnist_on_cuda(flags, graph);
+    if (flags.backend == "reference") return run_onnx_mnist<tl::Reference>(flags, graph);
+    return run_onnx_mnist<tl::Cpu>(flags, graph);
+}
 
 int main(int argc, char** argv) try {
     OnnxMnistFlags flags;
@@ -19,18 +42,8 @@ int main(int argc, char** argv) try {
         ->transform(CLI::IsMember({"reference", "cpu", "cuda"}, CLI::ignore_case));
     CLI11_PARSE(app, argc, argv);
 
-    nn::Graph graph = tl::onnx::load(flags.model);
-    if (graph.inputs().size() != 1) throw tl::Error(flags.model + ": the model must have one input, the image.");
-    if (flags.image.empty() && flags.data.empty()) {
-        std::printf("%s", graph.summary().c_str());
-        throw tl::Error("Give --image FILE or --data DIR to run the model.");
-    }
-    graph.rename(graph.inputs()[0], "image");
-
-    const bool passed = flags.backend == "cuda"        ? run_onnx_mnist_on_cuda(flags, graph)
-                        : flags.backend == "reference" ? run_onnx_mnist(flags, graph, tl::Reference{})
-                                                       : run_onnx_mnist(flags, graph, tl::Cpu{});
-    return passed ? 0 : 1;
+    const nn::Graph graph = load_graph(flags);
+    return run_on_backend(flags, graph) ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

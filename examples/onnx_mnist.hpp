@@ -1,102 +1,117 @@
-// The onnx_mnist example's inference, on any architecture.
+// The inference of onnx_mnist, laid out as in TensorRT's sampleOnnxMNIST. It is a header so that nvcc can build it for
+// tl::Cuda too.
 #pragma once
 
+#include "onnx_mnist_digit.hpp"
+
 #include <tensorloader/io/idx.hpp>
-#include <tensorloader/io/pnm.hpp>
 #include <tensorloader/nn/model.hpp>
 #include <tensorloader/tensorloader.hpp>
 
-#include <numeric>
-
-namespace tl = tensorloader;
-namespace nn = tensorloader::nn;
+#include <algorithm>
+#include <cstddef>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 struct OnnxMnistFlags {
-    std::string model, image, data, backend = "cpu";
+    std::string model;
+    std::string image;
+    std::string data;
+    std::string backend = "cpu";
     std::optional<int> expect;
     bool no_invert = false;
 };
 
-/// The shape in which the graph takes one image, such as [1, height, width] or [height * width].
-inline tl::Shape sample_shape(const nn::Graph& graph, const tl::Shape& image) {
-    const nn::SymbolicShape input = graph.shape("image");
-    std::vector<tl::Index> extents, sides;
-    for (std::size_t axis = 1; axis < input.size(); ++axis) {
-        extents.push_back(input[axis].is_number() ? input[axis].number() : image[sides.empty() ? 0 : 1]);
-        if (extents.back() != 1) sides.push_back(extents.back());
+/// Runs a net that was read from an ONNX file, and whose one input is named "image". Call build() once, then infer().
+template <tl::Architecture Arch> class OnnxMnist {
+public:
+    explicit OnnxMnist(OnnxMnistFlags flags) : flags_(std::move(flags)) {}
+
+    /// Makes the net ready to run on the architecture, as TensorRT builds an engine from a parsed network.
+    void build(const nn::Graph& graph) {
+        input_ = graph.shape("image");
+        model_.emplace(graph, arch_);
     }
-    if (tl::Shape(sides) != image && tl::Shape(sides) != tl::Shape{image.elements()})
-        throw tl::Error("the model takes " + to_string(input) + ", but an image is " + to_string(image) + ".");
-    return tl::Shape(extents);
-}
 
-/// Ink from 0 to 1. Colour becomes its mean.
-inline nn::HostTensor read_digit(const OnnxMnistFlags& flags) {
-    const tl::PnmImage image = tl::read_pnm(flags.image);
-    nn::HostTensor digit{{image.shape[0], image.shape[1]}};
-    const int channels = image.shape.rank() == 3 ? 3 : 1;
-    for (auto pixel = image.values.begin(); pixel != image.values.end(); pixel += channels) {
-        const float light =
-            std::accumulate(pixel, pixel + channels, 0.F) / static_cast<float>(channels * image.max_value);
-        digit.values.push_back(flags.no_invert ? light : 1 - light);
+    /// Runs the net on --image, on the test set in --data, or on both. It returns false if the image was not read as
+    /// expected.
+    bool infer() {
+        bool passed = true;
+        if (!flags_.image.empty()) passed = verify_output(classify_image());
+        if (!flags_.data.empty()) std::printf("test accuracy: %.4f\n", test_accuracy());
+        return passed;
     }
-    return digit;
+
+private:
+    static constexpr float least_probability = 0.9F;
+    static constexpr tl::Index default_batch_size = 250; ///< It applies where the model does not fix one.
+
+    /// Draws the image, and returns the probability of each digit.
+    std::vector<float> classify_image() {
+        const nn::HostTensor digit = read_digit(flags_.image, flags_.no_invert);
+        std::vector<tl::Index> extents = sample_extents(digit.shape);
+        print_digit(digit);
+        extents.insert(extents.begin(), 1); // The image is a batch of one.
+        const nn::HostTensor batch{.shape = tl::Shape(extents), .values = digit.values};
+        return to_probabilities(model_->run({{"image", batch}}).values);
+    }
+
+    /// Prints the result, and returns whether the expected digit, or without --expect any digit, wins clearly.
+    bool verify_output(const std::vector<float>& probabilities) const {
+        const auto highest = std::max_element(probabilities.begin(), probabilities.end());
+        const auto winner = static_cast<int>(highest - probabilities.begin());
+        print_probabilities(probabilities);
+        std::printf("digit %d with probability %.4f\n", winner, *highest);
+        std::fflush(stdout);
+
+        if (winner == flags_.expect.value_or(winner) && *highest > least_probability) return true;
+        const std::string expected = flags_.expect ? std::to_string(*flags_.expect) : "a digit";
+        std::fprintf(stderr, "expected %s with more than %g\n", expected.c_str(), least_probability);
+        return false;
+    }
+
+    double test_accuracy() {
+        const tl::AnyDataset test_set = tl::open_mnist(flags_.data, tl::MnistPart::test);
+        const std::vector<tl::Index> extents = sample_extents(test_set.schema()[0].shape);
+        const tl::Transform to_input = tl::on("image", tl::scale(1 / 255.f), tl::reshape(tl::Shape(extents)));
+        const nn::Extent rows = input_.at(0);
+        const tl::Index batch_size = rows.is_number() ? rows.number() : default_batch_size;
+
+        tl::DataLoader loader(test_set, {.batch_size = batch_size, .transforms = {to_input}}, arch_);
+        for (auto& batch : loader) model_->evaluate(batch, {.label = "label"});
+        return model_->metrics().accuracy;
+    }
+
+    /// Returns the extents in which the net takes one image of [height, width], such as [1, height, width] or
+    /// [height * width]. Where the net leaves an extent open, the image's own applies.
+    std::vector<tl::Index> sample_extents(const tl::Shape& image) const {
+        std::vector<tl::Index> extents;
+        std::vector<tl::Index> sides; // These are the extents other than 1.
+        for (std::size_t axis = 1; axis < input_.size(); ++axis) {
+            const tl::Index next_side = sides.empty() ? image[0] : image[1];
+            const tl::Index extent = input_[axis].is_number() ? input_[axis].number() : next_side;
+            extents.push_back(extent);
+            if (extent != 1) sides.push_back(extent);
+        }
+        if (tl::Shape(sides) != image && tl::Shape(sides) != tl::Shape{image.elements()})
+            throw tl::Error("the model takes " + to_string(input_) + ", but an image is " + to_string(image) + ".");
+        return extents;
+    }
+
+    OnnxMnistFlags flags_;
+    Arch arch_{};
+    nn::SymbolicShape input_;
+    std::optional<nn::Model<Arch>> model_;
+};
+
+template <tl::Architecture Arch> bool run_onnx_mnist(const OnnxMnistFlags& flags, const nn::Graph& graph) {
+    OnnxMnist<Arch> sample(flags);
+    sample.build(graph);
+    return sample.infer();
 }
 
-/// Scores that already are probabilities are kept.
-inline std::vector<float> probabilities(std::vector<float> scores) {
-    const auto [least, most] = std::minmax_element(scores.begin(), scores.end());
-    if (*least >= 0 && std::fabs(std::accumulate(scores.begin(), scores.end(), 0.F) - 1) < 1e-4F) return scores;
-    float sum = 0;
-    const float top = *most;
-    for (float& score : scores) sum += score = std::exp(score - top);
-    for (float& score : scores) score /= sum;
-    return scores;
-}
-
-/// Whether the expected digit, or else any, wins with more than 0.9.
-template <tl::Architecture Arch>
-bool classify(const OnnxMnistFlags& flags, const nn::Graph& graph, nn::Model<Arch>& model) {
-    nn::HostTensor digit = read_digit(flags);
-    const tl::Shape sample = sample_shape(graph, digit.shape);
-    for (tl::Index i = 0; i < digit.shape.elements(); ++i)
-        std::printf("%c%s", " .:-=+*#%@"[std::lround(digit.values[i] * 9)], (i + 1) % digit.shape[1] == 0 ? "\n" : "");
-    std::vector<tl::Index> extents(sample.begin(), sample.end());
-    extents.insert(extents.begin(), 1);
-    const std::vector<float> scores = model.run({{"image", {tl::Shape(extents), digit.values}}}).values;
-    if (scores.empty() || !std::isfinite(std::accumulate(scores.begin(), scores.end(), 0.)))
-        throw tl::Error("the model's output is empty or not finite.");
-
-    const std::vector<float> p = probabilities(scores);
-    for (std::size_t k = 0; k < p.size(); ++k)
-        std::printf("%zu: %.4f %s\n", k, p[k], std::string(std::lround(p[k] * 20), '*').c_str());
-    const auto best = static_cast<int>(std::max_element(p.begin(), p.end()) - p.begin());
-    std::printf("digit %d with probability %.4f\n", best, p[best]);
-    const bool passed = best == flags.expect.value_or(best) && p[best] > 0.9F;
-    std::fflush(stdout);
-    if (!passed)
-        std::fprintf(stderr, "expected %s with more than 0.9\n",
-                     flags.expect ? std::to_string(*flags.expect).c_str() : "a digit");
-    return passed;
-}
-
-/// The graph's input is named "image".
-template <tl::Architecture Arch>
-bool run_onnx_mnist(const OnnxMnistFlags& flags, const nn::Graph& graph, const Arch& arch) {
-    nn::Model<Arch> model(graph, arch);
-    const bool passed = flags.image.empty() || classify(flags, graph, model);
-    if (flags.data.empty()) return passed;
-
-    const tl::AnyDataset test = tl::open_mnist(flags.data, tl::MnistPart::test);
-    const tl::Transform to_input =
-        tl::on("image", tl::scale(1 / 255.f), tl::reshape(sample_shape(graph, test.schema()[0].shape)));
-    const nn::Extent rows = graph.shape("image").at(0);
-    for (auto& batch :
-         tl::DataLoader(test, {.batch_size = rows.is_number() ? rows.number() : 250, .transforms = {to_input}}, arch))
-        model.evaluate(batch, {.label = "label"});
-    std::printf("test accuracy: %.4f\n", model.metrics().accuracy);
-    return passed;
-}
-
-/// In on_cuda.cu, or without_cuda.cpp where there is no nvcc.
+/// Calls run_onnx_mnist<tl::Cuda>. It is defined in on_cuda.cu, or in without_cuda.cpp where there is no nvcc.
 bool run_onnx_mnist_on_cuda(const OnnxMnistFlags& flags, const nn::Graph& graph);

@@ -1,25 +1,30 @@
-// The flags of the mnist and mnist_mpi examples. The training itself is in mnist.hpp.
-#include "mnist.hpp"
+// Parses the flags of mnist and mnist_mpi, and starts the run on the architecture that they choose.
+#include "command_line.hpp"
+
+#include "flags.hpp"
+#include "run.hpp"
 
 #include <tensorloader/nn.hpp>
+#include <tensorloader/tensorloader.hpp>
 
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
 #include <set>
+#include <string>
 
-int mnist_main(int argc, char** argv, const Ranks& ranks) {
-    // So that a mistake in a path does not show only after the training.
-    const CLI::Validator writable(
-        [](const std::string& path) -> std::string {
-            const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-            return std::filesystem::is_directory(folder) && !std::filesystem::is_directory(path)
-                       ? ""
-                       : path + " is not a file in a folder that exists";
-        },
-        "FILE");
+namespace {
 
-    MnistFlags flags;
-    CLI::App app("Trains a small net on MNIST, or on any set in its format.");
+/// Returns why no file can be written at `path`, or nothing. Without this check, a mistake in a path would show only
+/// after the training.
+std::string why_not_writable(const std::string& path) {
+    const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+    if (std::filesystem::is_directory(folder) && !std::filesystem::is_directory(path)) return "";
+    return path + " is not a file in a folder that exists";
+}
+
+void add_flags(CLI::App& app, MnistFlags& flags) {
+    const CLI::Validator writable(why_not_writable, "FILE");
     app.option_defaults()->always_capture_default();
     app.add_option("--data", flags.data, "The folder with the four IDX files");
     app.add_option("--model", flags.model, "The net")->transform(CLI::IsMember({"mlp", "cnn"}, CLI::ignore_case));
@@ -36,11 +41,26 @@ int mnist_main(int argc, char** argv, const Ranks& ranks) {
     app.add_option("--plot", flags.plot, "Write the loss and accuracy curves as SVG")->check(writable);
     app.add_option("--checkpoint", flags.checkpoint, "Save the run here as it goes, and resume from here")
         ->check(writable);
-    CLI11_PARSE(app, argc, argv);
+}
+
+void require_distinct_outputs(const MnistFlags& flags) {
     std::set<std::filesystem::path> files;
-    for (const std::string& path : {flags.save, flags.plot, flags.checkpoint})
-        if (!path.empty() && !files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
-            throw tl::Error(path + " is given for two files.");
+    for (const std::string& path : {flags.save, flags.plot, flags.checkpoint}) {
+        if (path.empty()) continue;
+        const std::filesystem::path file = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+        if (files.contains(file)) throw tl::Error(path + " is given for two files.");
+        files.insert(file);
+    }
+}
+
+} // namespace
+
+int mnist_main(int argc, char** argv, const Ranks& ranks) {
+    MnistFlags flags;
+    CLI::App app("Trains a small net on MNIST, or on any set in its format.");
+    add_flags(app, flags);
+    CLI11_PARSE(app, argc, argv);
+    require_distinct_outputs(flags);
 
     if (flags.backend == "cuda")
         run_mnist_on_cuda(flags, ranks);

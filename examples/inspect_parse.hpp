@@ -1,0 +1,70 @@
+// How inspect reads its arguments: a type, a field of a record, and the format that a file's name suggests.
+#pragma once
+
+#include <tensorloader/tensorloader.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <initializer_list>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tl = tensorloader;
+
+inline std::string to_lower(const std::string& text) { return CLI::detail::to_lower(text); }
+
+inline tl::DType parse_dtype(const std::string& name) {
+    for (int i = 0; i <= static_cast<int>(tl::DType::f64); ++i) {
+        const auto dtype = static_cast<tl::DType>(i);
+        if (tl::to_string(dtype) == to_lower(name)) return dtype;
+    }
+    throw tl::Error("\"" + name + "\" is not a type. Give one such as u8, i32 or f32.");
+}
+
+/// Parses name:type:shape:layout, such as "image:u8:3x32x32:CHW". The layout, or both of the last two, may be left out.
+inline tl::Field parse_field(const std::string& text) {
+    const std::string malformed =
+        "--records: \"" + text + "\" is not name:type, name:type:3x32x32 or name:type:3x32x32:CHW.";
+    const std::vector<std::string> parts = CLI::detail::split(text, ':');
+    if (parts.size() < 2 || parts.size() > 4) throw tl::Error(malformed);
+
+    std::vector<tl::Index> extents;
+    if (parts.size() > 2) {
+        for (const std::string& digits : CLI::detail::split(parts[2], 'x')) {
+            tl::Index extent = 0;
+            if (digits.empty() || !CLI::detail::lexical_cast(digits, extent)) throw tl::Error(malformed);
+            extents.push_back(extent);
+        }
+    }
+    return {.name = parts[0],
+            .dtype = parse_dtype(parts[1]),
+            .shape = tl::Shape(std::span<const tl::Index>(extents)),
+            .layout = parts.size() > 3 ? parts[3] : ""};
+}
+
+inline bool is_cifar_folder(const std::filesystem::path& folder) {
+    for (const char* name : {"data_batch_1.bin", "test_batch.bin", "fine_label_names.txt", "cifar-10-batches-bin",
+                             "cifar-100-binary", "data_batch_1"})
+        if (std::filesystem::exists(folder / name)) return true;
+    return false;
+}
+
+/// Returns one of the values of --format. IDX files have no ending of their own, so any unknown ending means IDX.
+inline std::string guess_format(const std::filesystem::path& path) {
+    if (std::filesystem::is_directory(path)) return is_cifar_folder(path) ? "cifar" : "images";
+
+    std::filesystem::path name = to_lower(path.filename());
+    if (name.extension() == ".gz") name = name.stem();
+    const std::string ending = name.extension();
+    if (ending == ".bin")
+        throw tl::Error(path.string() + ": raw bytes do not tell what they are. Give --records, --tokens or --format.");
+    const std::map<std::string, std::string> formats{{".npy", "npy"},    {".npz", "npz"},       {".csv", "csv"},
+                                                     {".tsv", "csv"},    {".txt", "csv"},       {".data", "csv"},
+                                                     {".test", "csv"},   {".json", "datarepo"}, {".jpg", "image"},
+                                                     {".jpeg", "image"}, {".jfif", "image"},    {".png", "image"}};
+    return formats.contains(ending) ? formats.at(ending) : "idx";
+}
