@@ -54,7 +54,7 @@ __attribute__((noinline)) static Augmentation draw_augmentation(std::uint64_t ep
 
 /// The controls of the byte shuffles, by flip, horizontal offset, channel and register. One shuffle picks a channel out
 /// of eight pixels, widens it to 32 bits, reverses it for a flip, and writes zeros for the padding.
-alignas(__m256i) inline std::uint8_t shuffles[2][offsets][channels][registers_in_a_row][sizeof(__m256i)];
+alignas(register_bytes) inline std::uint8_t shuffles[2][offsets][channels][registers_in_a_row][register_bytes];
 
 inline void fill_shuffles() {
     constexpr int writes_zero = 0x80;

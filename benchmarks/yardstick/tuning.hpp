@@ -15,6 +15,7 @@ namespace yardstick {
 
 /// The floats, or the 32-bit integers, in one AVX2 register.
 constexpr int lanes = 8;
+constexpr int register_bytes = 32;
 constexpr int cache_line_bytes = 64;
 
 /// The hash of the SplitMix64 generator.
