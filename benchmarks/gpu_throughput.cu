@@ -4,31 +4,36 @@
 
 #include <tensorloader/cuda.cuh>
 
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
 #include <cstdio>
+#include <exception>
+#include <string_view>
 
 namespace gpu = tl::detail::cuda;
 
-/// Keeps its stream busy for a time in proportion to `turns`.
-__global__ void spin(float* sink, int turns) {
+/// Keeps its stream busy for a time in proportion to `iterations`.
+__global__ void spin(float* sink, int iterations) {
     float value = *sink;
-    for (int i = 0; i < turns; ++i) value = fmaf(value, 0.999f, 1.f);
+    for (int i = 0; i < iterations; ++i) value = fmaf(value, 0.999f, 1.f);
     if (value == 0.5f) *sink = value; // Rare, but the compiler cannot drop the loop.
 }
 
 class Bench {
 public:
     explicit Bench(bool small)
-        : steps_(small ? 10 : 1000), blocks_(small ? 1 : 1024), threads_(small ? 1 : 256),
+        : calls_(small ? 10 : 1000), blocks_(small ? 1 : 1024), threads_(small ? 1 : 256),
           rotated_bytes_(small ? 0 : 256 << 20) {}
 
     void run(const char* name, const Workload& workload, tl::Index batch_size) {
         tl::LoaderOptions options = workload.options;
         options.batch_size = batch_size;
-        const auto loader = [&](tl::Residency residency, int turns) {
+        const auto loader = [&](tl::Residency residency, int iterations) {
             tl::DataLoader batches(workload.data, options, tl::Cuda{.stream = stream_.get(), .residency = residency});
-            return seconds_a_step([&](int) {
+            return seconds_a_call([&](int) {
                 const auto batch = batches.next();
-                if (turns > 0) consume(turns);
+                if (iterations > 0) consume(iterations);
             });
         };
         const tl::Index stored = batch_size * bytes_of(workload.data.schema());
@@ -39,7 +44,8 @@ public:
                         static_cast<double>(bytes) / seconds / 1e9, 100 * bare / seconds);
         };
 
-        const double pinned = bare_copy(stored, cudaMemcpyHostToDevice), streaming = loader(tl::Residency::host, 0);
+        const double pinned = bare_copy(stored, cudaMemcpyHostToDevice);
+        const double streaming = loader(tl::Residency::host, 0);
         print("pinned copy", pinned, stored, pinned);
         print("streaming", streaming, stored, pinned);
         const double on_device = bare_copy(made, cudaMemcpyDeviceToDevice);
@@ -47,8 +53,9 @@ public:
         print("resident", loader(tl::Residency::device, 0), made, on_device);
 
         constexpr int probe = 10000;
-        const int turns = 1 + static_cast<int>(probe * 2 * pinned / seconds_a_step([&](int) { consume(probe); }));
-        const double alone = seconds_a_step([&](int) { consume(turns); }), fed = loader(tl::Residency::host, turns);
+        const int iterations = 1 + static_cast<int>(probe * 2 * pinned / seconds_a_call([&](int) { consume(probe); }));
+        const double alone = seconds_a_call([&](int) { consume(iterations); });
+        const double fed = loader(tl::Residency::host, iterations);
         std::printf("%-8s %5ld  a kernel of %.1f times the pinned copy waits for streamed data %.1f%% of the time\n",
                     name, static_cast<long>(batch_size), alone / pinned, 100 * (1 - alone / fed));
     }
@@ -67,16 +74,16 @@ private:
     }
 
     /// The first tenth is not timed, and uses up what was prefetched.
-    template <std::invocable<int> Step> double seconds_a_step(Step step) const {
+    template <std::invocable<int> Function> double seconds_a_call(Function function) const {
         const gpu::Event start = timing_event(), end = timing_event();
-        for (int i = 0; i < steps_ / 10; ++i) step(i);
+        for (int i = 0; i < calls_ / 10; ++i) function(i);
         gpu::check(cudaEventRecord(start.get(), stream_.get()), {"starting a timer"});
-        for (int i = 0; i < steps_; ++i) step(i);
+        for (int i = 0; i < calls_; ++i) function(i);
         gpu::check(cudaEventRecord(end.get(), stream_.get()), {"stopping a timer"});
         gpu::check(cudaEventSynchronize(end.get()), {"waiting for a timer"});
         float milliseconds = 0;
         gpu::check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), {"reading a timer"});
-        return milliseconds / 1e3 / steps_;
+        return milliseconds / 1e3 / calls_;
     }
 
     double bare_copy(tl::Index bytes, cudaMemcpyKind kind) const {
@@ -84,21 +91,24 @@ private:
         const gpu::PinnedMemory host = gpu::allocate_pinned(kind == cudaMemcpyHostToDevice ? buffers * bytes : 0);
         const gpu::DeviceMemory device = gpu::allocate_device(2 * bytes * buffers);
         const std::byte* from = kind == cudaMemcpyHostToDevice ? host.get() : device.get() + buffers * bytes;
-        return seconds_a_step([&](int i) {
+        return seconds_a_call([&](int i) {
             gpu::copy(device.get() + i % buffers * bytes, from + i % buffers * bytes, bytes, kind, stream_.get());
         });
     }
 
-    void consume(int turns) const {
+    void consume(int iterations) const {
         cudaLaunchConfig_t config{};
-        config.gridDim = dim3(blocks_), config.blockDim = dim3(threads_), config.stream = stream_.get();
-        gpu::check(cudaLaunchKernelEx(&config, spin, reinterpret_cast<float*>(sink_.get()), turns),
+        config.gridDim = dim3(blocks_);
+        config.blockDim = dim3(threads_);
+        config.stream = stream_.get();
+        gpu::check(cudaLaunchKernelEx(&config, spin, reinterpret_cast<float*>(sink_.get()), iterations),
                    {"launching the consumer"});
     }
 
-    int steps_;
-    unsigned blocks_, threads_; ///< Enough for the consumer to fill the GPU.
-    tl::Index rotated_bytes_;   ///< More than its cache holds.
+    int calls_;
+    unsigned blocks_; ///< With threads_, enough for the consumer to fill the GPU.
+    unsigned threads_;
+    tl::Index rotated_bytes_; ///< More than the GPU's cache holds.
     gpu::DeviceMemory sink_ = gpu::allocate_device(sizeof(float));
     gpu::Stream stream_ = gpu::make_stream();
 };
@@ -115,9 +125,12 @@ int main(int argc, char** argv) try {
         if (small) workload.data = tl::split(workload.data, 0.01).first;
         bench.run(name, workload, small ? batch_size / 64 : batch_size);
     };
-    run("mnist", mnist(), 256), run("mnist", mnist(), 4096);
-    run("tabular", tabular(), 1024), run("tabular", tabular(), 65536);
-    run("cifar", cifar(), 256), run("cifar", cifar(), 4096);
+    run("mnist", mnist(), 256);
+    run("mnist", mnist(), 4096);
+    run("tabular", tabular(), 1024);
+    run("tabular", tabular(), 65536);
+    run("cifar", cifar(), 256);
+    run("cifar", cifar(), 4096);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -1,5 +1,5 @@
 // Times one reader on one input, for readers.py, which runs the peers on the same. It prints seconds, samples and the
-// most resident bytes.
+// peak of its memory in bytes.
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/images.hpp>
@@ -10,8 +10,12 @@
 #include <tensorloader/tensorloader.hpp>
 
 #include <chrono>
+#include <exception>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <string>
+#include <vector>
 
 namespace tl = tensorloader;
 
@@ -48,7 +52,7 @@ tl::Index run(const std::string& task, const std::filesystem::path& path) {
 }
 
 /// getrusage would count the parent's memory before exec too.
-tl::Index most_resident_bytes() {
+tl::Index peak_memory_bytes() {
     std::ifstream status("/proc/self/status");
     tl::Index kilobytes = 0;
     for (std::string word; status >> word;)
@@ -61,7 +65,7 @@ int main(int argc, char** argv) try {
     const auto start = std::chrono::steady_clock::now();
     const tl::Index samples = run(argv[1], argv[2]);
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    std::cout << time.count() << ' ' << samples << ' ' << most_resident_bytes() << '\n';
+    std::cout << time.count() << ' ' << samples << ' ' << peak_memory_bytes() << '\n';
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

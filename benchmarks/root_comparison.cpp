@@ -8,9 +8,14 @@
 #include <TMVA/DataSetInfo.h>
 #include <TMVA/MsgLogger.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <cstring>
+#include <iterator>
+#include <memory>
 #include <random>
+#include <vector>
 
 namespace ours = tensorloader::tmva;
 namespace root = TMVA::DNN;
@@ -18,10 +23,12 @@ using Size = std::size_t;
 using Extents = std::vector<Size>;
 
 struct Case {
-    Size samples, batch;
+    Size samples;
+    Size batch;
     Extents sample; ///< {c, h, w}
     bool dense;
-    Size outputs, streams = 1;
+    Size outputs;
+    Size streams = 1;
     Size spare = 0; ///< Columns or variables that are not read.
     bool targets = false;
 
@@ -49,7 +56,8 @@ struct Matrices {
     }
 
     std::vector<TMatrixT<double>> inputs;
-    TMatrixT<double> outputs, weights;
+    TMatrixT<double> outputs;
+    TMatrixT<double> weights;
     root::TensorInput data{inputs, outputs, weights};
 };
 
@@ -58,14 +66,15 @@ struct Events {
         const bool signal_first = random() % 2 == 0;
         info.AddClass(signal_first ? "Signal" : "Background");
         info.AddClass(signal_first ? "Background" : "Signal");
-        std::vector<float> values(c.sample[0] * c.sample[1] * c.sample[2] + c.spare),
-            targets(c.targets ? c.outputs : 0);
+        std::vector<float> values(c.sample[0] * c.sample[1] * c.sample[2] + c.spare);
+        std::vector<float> targets(c.targets ? c.outputs : 0);
         for (Size i = 0; i < c.samples; ++i) {
             for (float& value : values) value = static_cast<float>(draw(random));
             for (float& value : targets) value = static_cast<float>(draw(random));
-            const auto number = static_cast<unsigned>(random() % std::max<Size>(c.outputs, 2));
-            const double weight = draw(random), boost = 5 + draw(random);
-            owned.push_back(std::make_unique<TMVA::Event>(values, targets, number, weight, boost));
+            const auto class_id = static_cast<unsigned>(random() % std::max<Size>(c.outputs, 2));
+            const double weight = draw(random);
+            const double boost = 5 + draw(random);
+            owned.push_back(std::make_unique<TMVA::Event>(values, targets, class_id, weight, boost));
             events.push_back(owned.back().get());
         }
     }
@@ -86,7 +95,8 @@ template <class A, class B> bool same_bytes(A& a, B& b) {
 }
 
 struct Tally {
-    long batches = 0, differing = 0;
+    long batches = 0;
+    long differing = 0;
 };
 
 /// An epoch in order, two shuffled ones, and one that is shuffled after a single batch.
@@ -94,25 +104,35 @@ template <template <class> class Arch, class T, class Data>
 void compare(const Data& data, const Case& c, Tally& tally) {
     auto theirs = make<root::TTensorDataLoader<Data, root::TCpu<T>>>(data, c);
     auto mine = make<ours::TTensorDataLoader<Data, Arch<T>>>(data, c);
-    std::mt19937 their_rng(c.samples), my_rng(c.samples);
+    std::mt19937 their_rng(c.samples);
+    std::mt19937 my_rng(c.samples);
     for (int epoch = 0; epoch < 4; ++epoch) {
-        if (epoch == 3) theirs.GetTensorBatch(), mine.GetTensorBatch();
-        if (epoch > 0) theirs.Shuffle(their_rng), mine.Shuffle(my_rng);
+        if (epoch == 3) {
+            theirs.GetTensorBatch();
+            mine.GetTensorBatch();
+        }
+        if (epoch > 0) {
+            theirs.Shuffle(their_rng);
+            mine.Shuffle(my_rng);
+        }
         auto at = mine.begin();
         for (auto a : theirs) {
             auto b = *at++;
             const bool same = same_bytes(a.GetInput(), b.GetInput()) && same_bytes(a.GetOutput(), b.GetOutput()) &&
                               same_bytes(a.GetWeights(), b.GetWeights()) &&
                               a.GetInput().GetShape() == b.GetInput().GetShape();
-            ++tally.batches, tally.differing += same ? 0 : 1;
+            ++tally.batches;
+            tally.differing += same ? 0 : 1;
         }
         tally.differing += at == mine.end() ? 0 : 1;
     }
 }
 
 template <class Data> void compare_all(const Data& data, const Case& c, Tally& tally) {
-    compare<ours::TCpu, float>(data, c, tally), compare<ours::TCpu, double>(data, c, tally);
-    compare<ours::TReference, float>(data, c, tally), compare<ours::TReference, double>(data, c, tally);
+    compare<ours::TCpu, float>(data, c, tally);
+    compare<ours::TCpu, double>(data, c, tally);
+    compare<ours::TReference, float>(data, c, tally);
+    compare<ours::TReference, double>(data, c, tally);
 }
 
 bool agrees() {
@@ -141,7 +161,7 @@ template <class Loader> double epoch_seconds(Loader& loader) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// Medians over epochs that the two loaders run in turn. Shuffling is not timed: both call std::shuffle.
+/// Medians over epochs that the two loaders run alternately. Shuffling is not timed: both call std::shuffle.
 template <class Source> bool race(const char* name, const Case& c) {
     std::mt19937_64 random(1);
     const Source source(c, random);
@@ -150,12 +170,18 @@ template <class Source> bool race(const char* name, const Case& c) {
     auto mine = make<ours::TTensorDataLoader<Data, ours::TCpu<float>>>(source.data, c);
     bool fast = true;
     for (const bool shuffled : {false, true}) {
-        std::vector<double> a, b;
+        std::vector<double> a;
+        std::vector<double> b;
         for (int epoch = 0; epoch < 9; ++epoch) {
-            if (shuffled) theirs.Shuffle(random), mine.Shuffle(random);
-            a.push_back(epoch_seconds(theirs)), b.push_back(epoch_seconds(mine));
+            if (shuffled) {
+                theirs.Shuffle(random);
+                mine.Shuffle(random);
+            }
+            a.push_back(epoch_seconds(theirs));
+            b.push_back(epoch_seconds(mine));
         }
-        std::sort(a.begin(), a.end()), std::sort(b.begin(), b.end());
+        std::sort(a.begin(), a.end());
+        std::sort(b.begin(), b.end());
         std::printf("%-30s %-9s ROOT %6.1f ms, tensorloader %5.1f ms, %4.1f times\n", name,
                     shuffled ? "shuffled" : "in order", a[4] * 1e3, b[4] * 1e3, a[4] / b[4]);
         fast = fast && a[4] >= 3 * b[4];

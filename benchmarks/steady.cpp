@@ -5,7 +5,13 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <ctime>
+#include <thread>
+#include <utility>
+#include <vector>
 
 namespace {
 
@@ -29,7 +35,8 @@ double batch_seconds(const Workload& workload) {
 void waits(const char* name, const Workload& workload, double times_as_long) {
     const double work = times_as_long * batch_seconds(workload);
     Loader loader(workload.data, workload.options);
-    std::vector<double> shares, at_boundary;
+    std::vector<double> shares;
+    std::vector<double> at_boundary;
     double left = seconds_now();
     for (const double start = left; shares.size() < 3 || left < start + 3;) {
         const double epoch_start = left;

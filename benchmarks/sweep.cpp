@@ -2,7 +2,19 @@
 #include "timing.hpp"
 #include "workloads.hpp"
 
+#include <tensorloader/core/host_memory.hpp>
+
 #include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <string>
+#include <vector>
 
 namespace {
 
@@ -15,22 +27,26 @@ struct Case {
 /// Over the first bytes of `memory`, which is on huge pages.
 template <class T> tl::AnyDataset dataset(std::span<const T> memory, const tl::Shape& shape, tl::Index most_samples) {
     const tl::Index size = std::min(std::ssize(memory) / shape.elements(), most_samples);
-    return tl::zip(tl::array(memory.first(size * shape.elements()), tl::detail::with_first_axis(size, shape), "x"),
+    return tl::zip(tl::array(memory.first(size * shape.elements()), with_first_axis(size, shape), "x"),
                    tl::array(memory.last(size), {size}, "y"));
 }
 
 double bytes_a_second(tl::DataLoader<tl::AnyDataset>& loader, double seconds) {
+    const tl::Field field = loader.schema()[0];
+    const tl::Index row_bytes = field.shape.elements() * tl::size_of(field.dtype);
     const double start = seconds_now();
-    for (tl::Index rows = 0;;) {
+    tl::Index rows = 0;
+    while (true) {
         // Reading the clock takes as long as a small batch does.
         for (const tl::Index end = rows + 64; rows < end;) rows += loader.next().size();
         if (const double elapsed = seconds_now() - start; elapsed > seconds)
-            return static_cast<double>(rows * tl::detail::bytes_of(loader.schema()[0])) / elapsed;
+            return static_cast<double>(rows * row_bytes) / elapsed;
     }
 }
 
 template <class T> void sweep(const Workload& workload, const std::vector<Case>& cases, const std::string& filter) {
-    const tl::Index size = workload.data.size(), count = size * workload.elements();
+    const tl::Index size = workload.data.size();
+    const tl::Index count = size * workload.elements();
     const tl::detail::HostMemory memory(count * tl::Index{sizeof(T)});
     const std::span values(reinterpret_cast<T*>(memory.data()), count);
     std::generate(values.begin(), values.end(), [rng = tl::Rng(1)]() mutable { return static_cast<T>(rng() & 255); });
@@ -42,18 +58,22 @@ template <class T> void sweep(const Workload& workload, const std::vector<Case>&
                 options.workers = workers;
                 return tl::DataLoader(dataset<T>(values, shape, 4 * size), options);
             };
-            auto base = make(workload.data.schema()[0].shape, workload.options), other = make(one.shape, one.options);
-            std::vector<double> rates, ratios;
+            auto base = make(workload.data.schema()[0].shape, workload.options);
+            auto other = make(one.shape, one.options);
+            std::vector<double> rates;
+            std::vector<double> ratios;
             for (int round = 0; round < 5; ++round) {
-                const auto warm = [](auto& loader) {
-                    return bytes_a_second(loader, 0.02), bytes_a_second(loader, 0.05);
+                const auto rate_of = [](auto& loader) {
+                    bytes_a_second(loader, 0.02); // This warms it up, and is not counted.
+                    return bytes_a_second(loader, 0.05);
                 };
-                rates.push_back(warm(other));
-                ratios.push_back(rates.back() / warm(base));
+                rates.push_back(rate_of(other));
+                ratios.push_back(rates.back() / rate_of(base));
             }
             std::printf("%8.1f (%.2f)", median(rates) / 0x1p30, median(ratios));
         }
-        std::printf("\n"), std::fflush(stdout);
+        std::printf("\n");
+        std::fflush(stdout);
     }
 }
 
@@ -61,18 +81,19 @@ std::vector<Case> neighbours(const std::string& name, const Workload& workload,
                              std::initializer_list<tl::Index> widths) {
     std::vector<Case> cases;
     for (const tl::Index rows : {1, 2, 4, 8, 16, 32, 64, 100, 128, 255, 512, 1000, 2048, 8192}) {
-        cases.push_back(
-            {tl::detail::join({name, ", batch ", rows}), workload.data.schema()[0].shape, workload.options});
+        cases.push_back({name + ", batch " + std::to_string(rows), workload.data.schema()[0].shape, workload.options});
         cases.back().options.batch_size = rows;
     }
     for (const tl::Index width : widths)
-        cases.push_back({tl::detail::join({name, ", width ", width}), {width}, workload.options});
+        cases.push_back({name + ", width " + std::to_string(width), {width}, workload.options});
     return cases;
 }
 
 Case image(tl::Index side, tl::Index channels, tl::Index crop, tl::Index rows) {
     const std::vector<double> halves(channels, 0.5);
-    return {tl::detail::join({"cifar, ", side, " x ", side, " x ", channels, " to ", crop, ", batch ", rows}),
+    std::ostringstream title;
+    title << "cifar, " << side << " x " << side << " x " << channels << " to " << crop << ", batch " << rows;
+    return {title.str(),
             {side, side, channels},
             shuffled(rows, {tl::on("x", tl::random_crop(crop, crop, crop == side ? 4 : 0), tl::random_flip(),
                                    tl::scale(1 / 255.f), tl::normalize(halves, halves), tl::channels_first()),

@@ -1,4 +1,4 @@
-// Clocks and medians, for the benchmarks that take turns by themselves.
+// Clocks and medians, for the benchmarks that do their own timing.
 #pragma once
 
 #include <algorithm>

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <iostream>
 #include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace peers {
@@ -37,7 +39,8 @@ struct Work {
     }
 
     void save(const Next& next) const {
-        std::ofstream xs(folder / "batch_x"), ys(folder / "batch_y");
+        std::ofstream xs(folder / "batch_x");
+        std::ofstream ys(folder / "batch_y");
         for (int i = 0; i < 2; ++i)
             next([&](std::span<const std::byte> x, std::span<const std::byte> y) {
                 xs.write(reinterpret_cast<const char*>(x.data()), std::ssize(x));
@@ -50,7 +53,9 @@ struct Work {
         for (const auto& setting : settings) std::cout << '\t' << setting.first;
         std::cout << std::endl;
         Next next;
-        for (std::string command, argument; std::getline(std::cin >> command >> std::ws, argument);) {
+        std::string command;
+        std::string argument;
+        while (std::getline(std::cin >> command >> std::ws, argument)) {
             if (command == "open") {
                 next = nullptr;
                 next = settings.at(argument)();

@@ -11,8 +11,8 @@ namespace {
 
 struct Samples : torch::data::Dataset<Samples> {
     Samples(torch::Tensor rows, torch::Tensor labels) : x(std::move(rows)), y(std::move(labels)) {}
-    torch::data::Example<> get(std::size_t number) override {
-        const auto index = static_cast<std::int64_t>(number);
+    torch::data::Example<> get(std::size_t sample) override {
+        const auto index = static_cast<std::int64_t>(sample);
         if (x.dim() == 2) return {x[index], y[index]};
         thread_local std::minstd_rand rng(std::random_device{}());
         const torch::Tensor crop = x[index].narrow(1, rng() % 9, 32).narrow(2, rng() % 9, 32);
@@ -20,7 +20,8 @@ struct Samples : torch::data::Dataset<Samples> {
     }
     torch::optional<std::size_t> size() const override { return x.size(0); }
 
-    torch::Tensor x, y;
+    torch::Tensor x;
+    torch::Tensor y;
 };
 
 template <class T> torch::Tensor read(const peers::Work& work, const char* file) {
@@ -30,15 +31,16 @@ template <class T> torch::Tensor read(const peers::Work& work, const char* file)
 
 Samples open(const peers::Work& work) {
     if (work.name == "tabular") return {read<float>(work, "x").view({-1, 28}), read<float>(work, "y")};
-    const torch::Tensor x = read<std::uint8_t>(work, "x"), y = read<std::uint8_t>(work, "y").to(torch::kInt64);
+    const torch::Tensor x = read<std::uint8_t>(work, "x");
+    const torch::Tensor y = read<std::uint8_t>(work, "y").to(torch::kInt64);
     if (work.name == "mnist") return {x.view({-1, 784}), y};
     return {torch::constant_pad_nd(x.view({-1, 32, 32, 3}).permute({0, 3, 1, 2}), {4, 4, 4, 4}).contiguous(), y};
 }
 
 torch::data::Example<> collate(std::vector<torch::data::Example<>> samples) {
     torch::data::Example<> batch = torch::data::transforms::Stack<>().apply_batch(std::move(samples));
-    static const torch::Tensor means = torch::tensor({.4914f, .4822f, .4465f}).view({3, 1, 1}) * 255,
-                               scales = 1 / (torch::tensor({.247f, .2435f, .2616f}).view({3, 1, 1}) * 255);
+    static const torch::Tensor means = torch::tensor({.4914f, .4822f, .4465f}).view({3, 1, 1}) * 255;
+    static const torch::Tensor scales = 1 / (torch::tensor({.247f, .2435f, .2616f}).view({3, 1, 1}) * 255);
     if (batch.data.dim() == 4) batch.data = batch.data.to(torch::kFloat32).sub_(means).mul_(scales);
     if (batch.data.dtype() == torch::kUInt8) batch.data = batch.data.to(torch::kFloat32).mul_(1 / 255.f);
     return batch;

@@ -31,7 +31,8 @@ template <class T, class Label> void run(const peers::Work& work, std::size_t co
     const std::vector<TMatrixT<double>> inputs{matrix(work.read<T>("x"), columns, divisor)};
     const TMatrixT<double> labels = matrix(work.read<T>("y"), 1, 1);
     const root::TensorInput data{inputs, labels, labels};
-    const std::size_t size = labels.GetNrows(), rows = work.batch;
+    const std::size_t size = labels.GetNrows();
+    const std::size_t rows = work.batch;
     Loader loader(data, size, rows, {1, 1, columns}, {1, rows, columns}, 1);
     std::mt19937 rng;
     std::size_t taken = 0;
