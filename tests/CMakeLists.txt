@@ -116,8 +116,18 @@ endif()
 suite(memory SOURCES loader/memory_test.cpp COMPONENTS nn)
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/layers.cmake)
+
+# The suites above are in compiled mode. This program is header-only, in two units.
+tensorloader_program(header_only SOURCES project/consumer/every_part/every_part.cpp project/consumer/every_part/other_unit.cpp
+    COMPONENTS HEADER_ONLY ${formats} train)
+unoptimised(header_only)
+add_test(NAME header_only COMMAND header_only)
+set_tests_properties(header_only PROPERTIES LABELS header_only TIMEOUT 300)
+
+option(TENSORLOADER_PACKAGE_EVERY_PART "Have the package tests build every component in compiled mode" OFF)
 foreach(way archive fetch)
-    add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project/package.sh ${way} ${PROJECT_SOURCE_DIR} ${TENSORLOADER_DATA_DIR})
+    add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project/package.sh ${way} ${PROJECT_SOURCE_DIR}
+        ${TENSORLOADER_PACKAGE_EVERY_PART} ${TENSORLOADER_DATA_DIR})
     set_tests_properties(package.${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} SKIP_RETURN_CODE 77)
 endforeach()
 add_test(NAME reference_page COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/reference.cmake)
