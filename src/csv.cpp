@@ -1,2 +1,2 @@
 // The compiled mode's part of the component csv.
-#include <tensorloader/io/csv.hpp>
+#include <tensorloader/io/csv.ipp>

@@ -1,2 +1,2 @@
 // The compiled mode's part of the component datarepo.
-#include <tensorloader/io/datarepo.hpp>
+#include <tensorloader/io/datarepo.ipp>

@@ -1,6 +1,7 @@
-// The compiled mode's readers that need no library.
-#include <tensorloader/io/cifar.hpp>
-#include <tensorloader/io/npy.hpp>
-#include <tensorloader/io/pnm.hpp>
-#include <tensorloader/io/records.hpp>
-#include <tensorloader/io/tokens.hpp>
+// The compiled mode's readers and writers that need no outside library.
+#include <tensorloader/io/cifar.ipp>
+#include <tensorloader/io/npy.ipp>
+#include <tensorloader/io/pnm.ipp>
+#include <tensorloader/io/records.ipp>
+#include <tensorloader/io/replace_file.ipp>
+#include <tensorloader/io/tokens.ipp>

@@ -1,2 +1,2 @@
 // The compiled mode's part of the component idx.
-#include <tensorloader/io/idx.hpp>
+#include <tensorloader/io/idx.ipp>

@@ -1,2 +1,2 @@
 // The compiled mode's part of the component images.
-#include <tensorloader/io/images.hpp>
+#include <tensorloader/io/images.ipp>

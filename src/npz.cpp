@@ -1,2 +1,2 @@
 // The compiled mode's part of the component npz.
-#include <tensorloader/io/npz.hpp>
+#include <tensorloader/io/npz.ipp>

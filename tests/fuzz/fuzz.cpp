@@ -9,7 +9,10 @@
 #include <tensorloader/onnx/load.hpp>
 #include <tensorloader/tensorloader.hpp>
 
+#include <cstdlib>
+#include <filesystem>
 #include <fstream>
+#include <map>
 
 namespace tl = tensorloader;
 

@@ -74,7 +74,8 @@ TEST_CASE("a saved datarepo has NNStreamer's bytes, and a failed save changes no
 TEST_CASE("NNStreamer's MNIST repo has its published sums" * doctest::test_suite("public files")) {
     const tl::AnyDataset data = tl::open_datarepo(DATA_DIR "/datarepo/mnist.json");
     const auto batch = DataLoader(data, {.batch_size = 1000}).next();
-    const auto pixels = batch.get<float>("tensor0"), labels = batch.get<float>("tensor1");
+    const auto pixels = batch.get<float>("tensor0");
+    const auto labels = batch.get<float>("tensor1");
     CHECK(pixels.shape() == tl::Shape{1000, 784, 1, 1});
     CHECK(std::accumulate(pixels.begin(), pixels.end(), 0.) == 25637533);
     CHECK(std::accumulate(labels.begin(), labels.end(), 0.) == 1000);

@@ -66,7 +66,8 @@ TEST_CASE("files of no samples, of several gzip members and of several megabytes
 }
 
 TEST_CASE("a bad file is an error that names it and the cause") {
-    const std::string good = idx(8, {100, 50}, noise(5000)), zipped = gzipped(good);
+    const std::string good = idx(8, {100, 50}, noise(5000));
+    const std::string zipped = gzipped(good);
     std::string wrong_sum = zipped;
     wrong_sum[zipped.size() - 6] ^= 1;
     CHECK_ERROR("f.gz: the header promises 100 samples, but the data ends after 41.",

@@ -1,5 +1,7 @@
 #include "io/pictures.hpp"
 
+#include <tensorloader/io/image/reader.hpp>
+
 #include <set>
 
 namespace images_test {
@@ -23,8 +25,10 @@ tl::ImageOptions whole(Index height, Index width, const Picture& picture) {
 
 TEST_CASE("subfolders are classes in sorted order, and other files are passed over") {
     const ScratchFolder folder;
-    folder.write("dog/b.PNG", flat(40).png()), folder.write("dog/a.jpg", flat(30, 1).jpeg());
-    folder.write("cat/deep/x.JPEG", flat(20, 1).png()), folder.write("Zebra/z.jpeg", flat(10).jpeg(1, true));
+    folder.write("dog/b.PNG", flat(40).png());
+    folder.write("dog/a.jpg", flat(30, 1).jpeg());
+    folder.write("cat/deep/x.JPEG", flat(20, 1).png());
+    folder.write("Zebra/z.jpeg", flat(10).jpeg(1, true));
     for (const char* stray : {"dog/._a.jpg", ".cache/a.png", "__MACOSX/dog/a.jpg", "dog/Thumbs.db", "cover.png"})
         folder.write(stray, "?");
     const tl::ImageFolder images = tl::open_images(folder.path, {.height = 1, .width = 1, .channels = 1});
@@ -42,7 +46,8 @@ TEST_CASE("subfolders are classes in sorted order, and other files are passed ov
     CHECK_ERROR("cannot be listed", tl::open_images(folder.path / "none"));
     folder.write("eel/notes.txt", "?");
     CHECK_ERROR("\"eel\" has no JPEG or PNG", tl::open_images(folder.path));
-    folder.write("eel/seg_train/a/a.png", "?"), folder.write("eel/seg_test/a/a.png", "?");
+    folder.write("eel/seg_train/a/a.png", "?");
+    folder.write("eel/seg_test/a/a.png", "?");
     CHECK_ERROR("not classes", tl::open_images(folder.path / "eel"));
     folder.write("dog/thumbs/a.png", "?");
     CHECK_ERROR("2 images beside its subfolders", tl::open_images(folder.path / "dog"));
@@ -50,9 +55,13 @@ TEST_CASE("subfolders are classes in sorted order, and other files are passed ov
 
 TEST_CASE("a damaged image is named, or left out by check") {
     const ScratchFolder folder;
-    const std::string jpeg = ramps(64, 64).jpeg(), png = ramps(64, 64).png();
-    folder.write("a/0.jpg", jpeg.substr(0, jpeg.size() - 200)), folder.write("a/1.png", png.substr(0, png.size() - 40));
-    folder.write("a/2.jpg", "<html>"), folder.write("a/3.jpg", ""), folder.write("b/4.png", png);
+    const std::string jpeg = ramps(64, 64).jpeg();
+    const std::string png = ramps(64, 64).png();
+    folder.write("a/0.jpg", jpeg.substr(0, jpeg.size() - 200));
+    folder.write("a/1.png", png.substr(0, png.size() - 40));
+    folder.write("a/2.jpg", "<html>");
+    folder.write("a/3.jpg", "");
+    folder.write("b/4.png", png);
     DataLoader loader(tl::open_images(folder.path));
     for (const char* words : {"a/0.jpg: the JPEG cannot be decoded", "a/1.png: the PNG cannot be decoded",
                               "a/2.jpg: this is not a JPEG or PNG", "a/3.jpg: it cannot be read: it is empty"})
@@ -99,7 +108,8 @@ TEST_CASE("a centre crop takes the middle") {
 }
 
 TEST_CASE("decoding a part of a JPEG, or at a smaller scale, gives what decoding all of it would") {
-    const ScratchFolder jpeg, png;
+    const ScratchFolder jpeg;
+    const ScratchFolder png;
     const tl::AnyDataset decoded = tl::open_image(jpeg.write("a.jpg", ramps(203, 250).jpeg()));
     png.write("a.png", Picture{203, 250, 3, values<std::uint8_t>(DataLoader(decoded).next(), "image")}.png());
     for (const Index side : {3, 8, 100}) {
@@ -122,8 +132,8 @@ TEST_CASE("random crops keep to their limits, and depend on the seed and the epo
     std::set<int> lefts;
     for (Index i = 0; i < 30; ++i) {
         // The filter is cut at the crop's edges, which puts the two outputs 17/42 of its side apart.
-        const double height = (crops(i, 1, 0, 0) - crops(i, 0, 0, 0)) * 42 / 17.,
-                     width = (crops(i, 0, 1, 1) - crops(i, 0, 0, 1)) * 42 / 17.;
+        const double height = (crops(i, 1, 0, 0) - crops(i, 0, 0, 0)) * 42 / 17.;
+        const double width = (crops(i, 0, 1, 1) - crops(i, 0, 0, 1)) * 42 / 17.;
         CHECK(std::fabs(height * width / 40000 - .25) < .17);
         CHECK(std::fabs(std::log(width / height)) < std::log(4. / 3) + .07);
         lefts.insert(crops(i, 0, 0, 1));

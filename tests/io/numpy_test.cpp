@@ -3,6 +3,8 @@
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 
+#include <zip.h>
+
 namespace numpy_test {
 
 using namespace std::string_literals;
@@ -78,8 +80,9 @@ TEST_CASE("arrays that are not numbers, and damaged .npy files, are refused by n
 }
 
 TEST_CASE("an .npz file gives all its arrays, or the chosen ones") {
-    const std::string x = npy("'|u1'", "2, 2", "\0\1\2\3"s), y = npy("'>i2'", "2,", "\0\5\1\0"s),
-                      z = npy("'|u1'", "1,", "\1");
+    const std::string x = npy("'|u1'", "2, 2", "\0\1\2\3"s);
+    const std::string y = npy("'>i2'", "2,", "\0\5\1\0"s);
+    const std::string z = npy("'|u1'", "1,", "\1");
     for (const int method : {ZIP_CM_STORE, ZIP_CM_DEFLATE}) {
         const tl::AnyDataset data =
             open_archive(archive({{"x.npy", x}, {"__MACOSX/._x.npy", "?"}, {"y.npy", y}}, method));

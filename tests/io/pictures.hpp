@@ -6,9 +6,16 @@
 #include <tensorloader/io/images.hpp>
 
 #include <cmath>
+#include <cstdio>
+
+// jpeglib.h needs <cstdio> before it.
+#include <jpeglib.h>
+#include <png.h>
 
 struct Picture {
-    Index height, width, channels;
+    Index height;
+    Index width;
+    Index channels;
     std::vector<std::uint8_t> bytes;
 
     template <class Function> static Picture of(Index height, Index width, Index channels, Function value) {
@@ -29,7 +36,9 @@ struct Picture {
 
     std::string png(int orientation = 0) const {
         png_image image{};
-        image.version = PNG_IMAGE_VERSION, image.width = width, image.height = height;
+        image.version = PNG_IMAGE_VERSION;
+        image.width = width;
+        image.height = height;
         image.format = channels == 1 ? PNG_FORMAT_GRAY : channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_RGBA;
         png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
         std::string file(size, '\0');
@@ -57,7 +66,9 @@ struct Picture {
         unsigned char* out = nullptr;
         unsigned long size = 0;
         jpeg_mem_dest(&info, &out, &size);
-        info.image_height = height, info.image_width = width, info.input_components = static_cast<int>(channels);
+        info.image_height = height;
+        info.image_width = width;
+        info.input_components = static_cast<int>(channels);
         info.in_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
         jpeg_set_defaults(&info);
         jpeg_set_quality(&info, 95, TRUE);
@@ -86,12 +97,14 @@ struct Picture {
         };
         Doubles result;
         for (Index i = 0; i < new_height * new_width * channels; ++i) {
-            double sum = 0, total = 0;
+            double sum = 0;
+            double total = 0;
             for (Index y = 0; y < height; ++y) {
                 const double down = weight(y, i / channels / new_width, height, new_height);
                 for (Index x = 0; down > 0 && x < width; ++x) {
                     const double both = down * weight(x, i / channels % new_width, width, new_width);
-                    sum += both * bytes[(y * width + x) * channels + i % channels], total += both;
+                    sum += both * bytes[(y * width + x) * channels + i % channels];
+                    total += both;
                 }
             }
             result.push_back(sum / total);

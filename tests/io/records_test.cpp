@@ -1,6 +1,8 @@
 #include "support/files.hpp"
 
 #include <tensorloader/io/cifar.hpp>
+#include <tensorloader/io/path_list.hpp>
+#include <tensorloader/io/records.hpp>
 #include <tensorloader/io/tokens.hpp>
 
 #include <sys/resource.h>
@@ -14,11 +16,24 @@ template <class T> std::string tokens(Index count, Index first = 0) {
     return raw(std::vector<T>(all.begin(), all.end()));
 }
 
+TEST_CASE("a PathList takes a path, a braced list or a vector, and keeps their order") {
+    using Paths = std::vector<std::filesystem::path>;
+    const auto paths_of = [](const tl::PathList& list) { return list.paths(); };
+    CHECK(paths_of("a") == Paths{"a"});
+    CHECK(paths_of("a"s) == Paths{"a"});
+    CHECK(paths_of(std::filesystem::path("a/b")) == Paths{"a/b"});
+    CHECK(paths_of({"b", "a"}) == Paths{"b", "a"});
+    CHECK(paths_of(std::vector<std::string>{"b", "a", "b"}) == Paths{"b", "a", "b"});
+    CHECK(paths_of(Paths{"b", "a"}) == Paths{"b", "a"});
+    CHECK(paths_of({}).empty());
+}
+
 TEST_CASE("records are packed fields after each file's header, in either byte order") {
     const ScratchFolder folder;
     const tl::Schema schema{{"y", DType::u8}, {"x", DType::u16, {2}}};
-    const auto a = folder.write("a", "hdr\7\0\1\0\2\6\0\3\0\4"s), b = folder.write("b", "hdr"),
-               c = folder.write("c", "hdr\5\1\0\0\0"s);
+    const auto a = folder.write("a", "hdr\7\0\1\0\2\6\0\3\0\4"s);
+    const auto b = folder.write("b", "hdr");
+    const auto c = folder.write("c", "hdr\5\1\0\0\0"s);
     const tl::AnyDataset little = tl::open_records({a, b, c}, schema, {.skip = 3});
     CHECK(is_in_memory(little));
     CHECK(as_doubles(little, "y") == Doubles{7, 6, 5});
@@ -50,7 +65,8 @@ TEST_CASE("thousands of files take no descriptors") {
 
 TEST_CASE("a token's target is the next token, and no window spans two files") {
     const ScratchFolder folder;
-    const auto a = folder.write("a", tokens<std::uint16_t>(9)), b = folder.write("b", tokens<std::uint16_t>(4, 100));
+    const auto a = folder.write("a", tokens<std::uint16_t>(9));
+    const auto b = folder.write("b", tokens<std::uint16_t>(4, 100));
     const tl::AnyDataset data = tl::open_tokens({a, b}, {.length = 3});
     CHECK(as_doubles(data, "input") == Doubles{0, 1, 2, 3, 4, 5, 100, 101, 102});
     CHECK(as_doubles(data, "target") == Doubles{1, 2, 3, 4, 5, 6, 101, 102, 103});
@@ -72,7 +88,8 @@ TEST_CASE("a token's target is the next token, and no window spans two files") {
 }
 
 TEST_CASE("CIFAR's folders give labels and CHW images") {
-    const ScratchFolder ten, hundred;
+    const ScratchFolder ten;
+    const ScratchFolder hundred;
     for (char i = 1; i <= 5; ++i)
         ten.write("cifar-10-batches-bin/data_batch_" + std::to_string(i) + ".bin",
                   i + std::string(3072, static_cast<char>(10 * i)));

@@ -1,20 +1,31 @@
 // Elements that are stored in the other byte order.
 #pragma once
 
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/paged.hpp>
+#include <tensorloader/core/schema.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/rows.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
+#include <span>
+#include <utility>
 
 namespace tensorloader::detail {
 
 inline bool needs_swap(std::endian order, DType type) { return order != std::endian::native && size_of(type) > 1; }
 
-inline void swap_bytes(std::byte* data, Index bytes, Index size) {
-    for (std::byte* element = data; element != data + bytes; element += size) std::reverse(element, element + size);
+/// Reverses each element of `element_bytes` in place.
+inline void swap_bytes(std::byte* data, Index bytes, Index element_bytes) {
+    for (std::byte* element = data; element != data + bytes; element += element_bytes)
+        std::reverse(element, element + element_bytes);
 }
 
-/// Swaps as it reads, so it is not resident.
+/// Swaps the bytes of each row after it is read. It offers no field in memory, since a backend would then gather the
+/// bytes as they are stored.
 class SwappedDataset final : public DatasetBody {
 public:
     explicit SwappedDataset(Body stored) : DatasetBody(stored->size, stored->schema), stored_(std::move(stored)) {}
@@ -32,6 +43,7 @@ private:
     Body stored_;
 };
 
+/// Returns `data`, whose elements are stored in `order`, with its elements in this machine's byte order.
 inline AnyDataset stored_in(std::endian order, const AnyDataset& data) {
     for (const Field& field : detail_body(data)->schema)
         if (needs_swap(order, field.dtype)) return make_dataset<SwappedDataset>(detail_body(data));

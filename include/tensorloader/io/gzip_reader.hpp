@@ -6,16 +6,17 @@
 
 #include <zlib.h>
 
+#include <cstddef>
+#include <string_view>
+
 namespace tensorloader::detail {
 
-inline bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
-
-/// Its errors leave it to the caller to name the file.
+/// Inflates a file from its start to its end. Its errors leave it to the caller to name the file.
 class GzipReader {
 public:
     explicit GzipReader(const char* path) : file_(gzopen(path, "rbe")) {
         if (file_ == nullptr) fail({"zlib cannot open it."});
-        gzbuffer(file_, 1U << 17);
+        gzbuffer(file_, buffer_bytes);
     }
     GzipReader(const GzipReader&) = delete;
     GzipReader& operator=(const GzipReader&) = delete;
@@ -25,10 +26,9 @@ public:
     Index read(void* to, Index count) {
         const std::size_t done = gzfread(to, 1, static_cast<std::size_t>(count), file_);
         int code = Z_OK;
-        const std::string_view message = gzerror(file_, &code); // "path: cause"
+        const std::string_view message = gzerror(file_, &code);
         if (code != Z_OK && code != Z_BUF_ERROR)
-            fail({"the gzip data is damaged or fails its checksum (",
-                  message.substr(message.rfind(' ', message.rfind(": ") + 1) + 1), "). Download it again."});
+            fail({"the gzip data is damaged or fails its checksum (", cause_in(message), "). Download it again."});
         cut_short_ = code == Z_BUF_ERROR;
         return static_cast<Index>(done);
     }
@@ -37,6 +37,14 @@ public:
     bool cut_short() const { return cut_short_; }
 
 private:
+    static constexpr unsigned buffer_bytes = 128 << 10;
+
+    /// zlib's messages have the form "path: cause".
+    static std::string_view cause_in(std::string_view message) {
+        const std::size_t space = message.rfind(' ', message.rfind(": ") + 1);
+        return message.substr(space + 1);
+    }
+
     gzFile file_;
     bool cut_short_ = false;
 };

@@ -1,49 +1,78 @@
 // Turns one IDX file into a dataset.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/shape.hpp>
+#include <tensorloader/core/system/mapped_file.hpp>
 #include <tensorloader/dataset/array.hpp>
+#include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/records.hpp>
 #include <tensorloader/io/byte_order.hpp>
 #include <tensorloader/io/gzip_reader.hpp>
 #include <tensorloader/io/idx_header.hpp>
 #include <tensorloader/io/inflated.hpp>
 #include <tensorloader/io/mapped_records.hpp>
+#include <tensorloader/io/signatures.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
 
 namespace tensorloader::detail {
 
+/// Leaves `reader` at the first byte of the data.
+inline IdxHeader inflate_idx_header(GzipReader& reader) {
+    char start[IdxHeader::length(Shape::max_rank)] = {};
+    Index known = reader.read(start, IdxHeader::magic_bytes);
+    const char rank = start[IdxHeader::rank_at];
+    // Of a file in another format, more is read, so that the error can name that format.
+    const bool plausible = start[0] == 0 && rank >= 0 && rank <= Shape::max_rank;
+    const Index wanted = plausible ? IdxHeader::length(rank) : Index{sizeof start};
+    known += reader.read(start + known, wanted - known);
+    return parse_idx_header({start, static_cast<std::size_t>(known)});
+}
+
+/// Damage often lengthens gzipped data. This reads on for a while, overwriting `scratch`, so that the checksum at the
+/// end can report the true cause.
+inline void read_toward_checksum(GzipReader& reader, const Inflated& scratch) {
+    constexpr int max_reads = 256;
+    constexpr Index max_read_bytes = 65536;
+    for (int i = 0; i < max_reads; ++i)
+        if (reader.read(scratch.data(), std::min(scratch.size(), max_read_bytes)) == 0) return;
+}
+
+/// Reads a gzipped file of `file_bytes` into memory.
 inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
     GzipReader reader(path);
-    char start[4 + 4 * Shape::max_rank] = {};
-    Index known = reader.read(start, 4);
-    const bool plausible = start[0] == 0 && start[3] >= 0 && start[3] <= Shape::max_rank;
-    known += reader.read(start + known, (plausible ? IdxHeader::length(start[3]) : Index{sizeof start}) - known);
-    const IdxHeader header = parse_idx_header({start, static_cast<std::size_t>(known)});
-    // Deflate packs at most 1,032 bytes into one.
-    if (header.bytes / 1032 > file_bytes)
+    const IdxHeader header = inflate_idx_header(reader);
+    if (header.bytes / max_deflate_ratio > file_bytes)
         fail({"the header promises ", header.shape[0], " samples in ", header.bytes, " bytes, more than ", file_bytes,
               " gzipped bytes can hold. Download it again."});
     if (header.bytes > max_inflated_bytes)
         fail({"it inflates to ", header.bytes,
               " bytes, over the limit of 16 GiB. Run gunzip on it: plain files are mapped."});
 
-    // One more byte reaches the checksum.
-    const std::shared_ptr<const Inflated> data(new Inflated(reader, header.bytes + 1));
-    const Index filled = data->size();
-    // Damage often lengthens the data. The checksum at the end then tells the true cause.
-    for (Index extra = 0;
-         filled > header.bytes && extra < 256 && reader.read(data->data(), std::min<Index>(filled, 65536)) > 0;)
-        ++extra;
-    header.require_length(filled);
+    // Asking for one more byte makes zlib go on to the checksum.
+    const auto data = std::make_shared<const Inflated>(reader, header.bytes + 1);
+    if (data->size() > header.bytes) read_toward_checksum(reader, *data);
+    header.require_length(data->size());
     if (reader.cut_short()) fail({"it ends before its gzip checksum. Download it again."});
     if (needs_swap(std::endian::big, header.dtype)) swap_bytes(data->data(), header.bytes, size_of(header.dtype));
     return make_dataset<ArrayDataset>(data->data(), header.shape[0], header.field(name), data);
 }
 
+/// Inflates a gzipped file, and maps a plain one. Its errors name the file.
 inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
-        const std::shared_ptr<const MappedFile> file(new MappedFile(path));
+        const auto file = std::make_shared<const MappedFile>(path);
         const std::string_view bytes = file->bytes();
         if (is_gzip(bytes)) return inflate_idx(path, std::ssize(bytes), name);
-        const IdxHeader header = parse_idx_header(bytes.substr(0, 256));
+        const IdxHeader header = parse_idx_header(bytes.substr(0, format_probe_bytes));
         const Index start = IdxHeader::length(header.shape.rank());
         header.require_length(std::ssize(bytes) - start);
         const Schema schema(1, header.field(name));

@@ -1,20 +1,34 @@
 // The header of an IDX file: two zero bytes, a type code, a rank, and a big-endian 32-bit extent for each axis.
 #pragma once
 
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/shape.hpp>
 #include <tensorloader/io/other_format.hpp>
+#include <tensorloader/io/promised_shape.hpp>
+#include <tensorloader/io/signatures.hpp>
+
+#include <string>
+#include <string_view>
 
 namespace tensorloader::detail {
 
 struct IdxHeader {
+    static constexpr Index type_at = 2;
+    static constexpr Index rank_at = 3;
+    static constexpr Index magic_bytes = 4; ///< The zeros, the type code and the rank take this many.
+    static constexpr Index extent_bytes = 4;
+
     DType dtype;
     Shape shape;
-    Index bytes; ///< Of the data that follows.
+    Index bytes; ///< The length of the data that follows the header.
 
-    static Index length(int rank) { return 4 + 4 * Index{rank}; }
+    static constexpr Index length(int rank) { return magic_bytes + extent_bytes * rank; }
     Field field(const std::string& name) const { return {name, dtype, without_first_axis(shape)}; }
 
-    /// `found` bytes follow the header.
+    /// Throws unless `found`, the count of bytes that follow the header, is what it promises.
     void require_length(Index found) const {
         if (found < bytes)
             fail({"the header promises ", shape[0], " samples, but the data ends after ", found / (bytes / shape[0]),
@@ -24,6 +38,18 @@ struct IdxHeader {
     }
 };
 
+inline DType idx_dtype(Index code) {
+    switch (code) {
+    case 0x08: return DType::u8;
+    case 0x09: return DType::i8;
+    case 0x0b: return DType::i16;
+    case 0x0c: return DType::i32;
+    case 0x0d: return DType::f32;
+    case 0x0e: return DType::f64;
+    default: fail({"this is not an IDX file: its element type is ", code, ", not one of 8, 9, 11, 12, 13 and 14."});
+    }
+}
+
 /// `start` has the whole header, unless the file is shorter.
 inline IdxHeader parse_idx_header(std::string_view start) {
     const auto byte = [&](Index at) -> Index {
@@ -31,33 +57,20 @@ inline IdxHeader parse_idx_header(std::string_view start) {
             fail({"it ends inside its header, after ", start.size(), " bytes. Download it again."});
         return static_cast<unsigned char>(start[at]);
     };
-    if (start.starts_with("\x1f\x8b")) fail({"this is not an IDX file: it was gzipped twice. Run gunzip on it once."});
+    if (is_gzip(start)) fail({"this is not an IDX file: it was gzipped twice. Run gunzip on it once."});
     if (byte(0) != 0 || byte(1) != 0)
         fail({"this is not an IDX file: ",
               other_format(start, "it does not start with two zero bytes and an element type.")});
-    DType dtype = DType::u8;
-    switch (byte(2)) {
-    case 0x08: break;
-    case 0x09: dtype = DType::i8; break;
-    case 0x0b: dtype = DType::i16; break;
-    case 0x0c: dtype = DType::i32; break;
-    case 0x0d: dtype = DType::f32; break;
-    case 0x0e: dtype = DType::f64; break;
-    default: fail({"this is not an IDX file: its element type is ", byte(2), ", not one of 8, 9, 11, 12, 13 and 14."});
-    }
-    const Index rank = byte(3);
+    const DType dtype = idx_dtype(byte(IdxHeader::type_at));
+    const int rank = static_cast<int>(byte(IdxHeader::rank_at));
     if (rank == 0) fail({"it holds a scalar, which has no samples."});
     if (rank > Shape::max_rank) fail({"it has ", rank, " axes, and the limit is ", Shape::max_rank, "."});
 
     Shape shape;
-    for (Index at = 4; at < 4 + 4 * rank; at += 4)
+    for (Index at = IdxHeader::magic_bytes; at < IdxHeader::length(rank); at += IdxHeader::extent_bytes)
         shape = with_last_axis(shape, byte(at) << 24 | byte(at + 1) << 16 | byte(at + 2) << 8 | byte(at + 3));
-    double bytes = static_cast<double>(size_of(dtype));
-    for (const Index extent : shape) bytes *= static_cast<double>(extent);
-    if (bytes > 0x1p62) fail({"the header promises the shape ", to_string(shape), ", more than any file can hold."});
-    if (bytes == 0 && shape[0] != 0)
-        fail({"the header promises the shape ", to_string(shape), ", whose samples are empty."});
-    return {dtype, shape, shape.elements() * size_of(dtype)};
+    check_promised_shape(dtype, shape);
+    return {.dtype = dtype, .shape = shape, .bytes = shape.elements() * size_of(dtype)};
 }
 
 } // namespace tensorloader::detail

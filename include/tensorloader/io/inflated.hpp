@@ -5,20 +5,27 @@
 #include <tensorloader/core/index.hpp>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
+#include <string_view>
 
 namespace tensorloader::detail {
 
+/// The most that a reader unpacks or rearranges into memory.
 inline constexpr Index max_inflated_bytes = Index{16} << 30;
 
-/// It grows with the data that really comes, so a false promise of a size costs nothing. It comes from realloc, which
-/// grows a large block without copying it.
+/// Deflate packs at most this many bytes into one.
+inline constexpr Index max_deflate_ratio = 1032;
+
+/// Holds all that a reader gives. It grows with the data that really comes, so a false promise of a size costs nothing.
+/// The memory comes from realloc, which grows a large block without copying it.
 class Inflated {
 public:
     /// Reads until the data ends, or to `most` bytes. `reader.read(to, count)` gives fewer only at the end.
     template <class Reader> Inflated(Reader& reader, Index most) : Inflated() {
-        for (Index room = 0; size_ == room && room < most;) {
-            room = std::min(most, std::max(2 * room, Index{1} << 20));
+        Index room = 0;
+        while (size_ == room && room < most) {
+            room = std::min(most, std::max(2 * room, Index{first_room}));
             void* grown = std::realloc(bytes_, static_cast<std::size_t>(room));
             if (grown == nullptr) fail({"out of memory for ", room, " bytes. Unpack it: plain files are mapped."});
             bytes_ = static_cast<std::byte*>(grown);
@@ -34,6 +41,8 @@ public:
     std::string_view text() const { return {reinterpret_cast<const char*>(bytes_), static_cast<std::size_t>(size_)}; }
 
 private:
+    static constexpr Index first_room = 1 << 20;
+
     Inflated() = default; // Delegating to this makes the destructor run if a read throws.
 
     std::byte* bytes_ = nullptr;

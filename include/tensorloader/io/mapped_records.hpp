@@ -1,11 +1,18 @@
 // Fixed-size samples in a mapped file.
 #pragma once
 
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/paged.hpp>
+#include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/mapped_file.hpp>
 #include <tensorloader/dataset/records.hpp>
 
+#include <memory>
+#include <vector>
+
 namespace tensorloader::detail {
 
+/// Keeps the file mapped, and passes a sampler's hints about what is read next on to the operating system.
 class MappedRecords final : public RecordDataset {
 public:
     /// The first sample is `start` bytes into the file.
@@ -20,7 +27,8 @@ public:
 
 private:
     const MappedFile& file_;
-    Index start_, stride_;
+    Index start_;
+    Index stride_;
 };
 
 } // namespace tensorloader::detail

@@ -3,18 +3,24 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/io/signatures.hpp>
 
-#include <algorithm>
 #include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
 #include <vector>
 
 namespace tensorloader::detail {
 
+/// Scans a folder for the training files or the test files of every set in it, and then chooses one set by its name.
 class MnistFolder {
 public:
     struct Set {
         std::string name; ///< The subfolders and prefix before the usual file name, such as "emnist/raw/emnist-digits".
-        std::filesystem::path images{}, labels{};
+        std::filesystem::path images{};
+        std::filesystem::path labels{};
     };
 
     MnistFolder(std::filesystem::path folder, bool training) : folder_(std::move(folder)), training_(training) {
@@ -27,19 +33,11 @@ public:
 
     /// The set whose whole name is `wanted` or, failing that, the only one that fits it.
     Set choose(const std::string& wanted) const {
-        std::vector<Set> best;
-        for (const Set& set : sets_) {
-            if (set.name == lower_case(wanted)) {
-                best = {set};
-                break;
-            }
-            if (wanted.empty() || is_called(set.name, lower_case(wanted))) best.push_back(set);
-        }
-        const std::string where = folder_.string(), part = training_ ? "train" : "t10k";
+        const std::vector<Set> best = candidates(lower_case(wanted));
+        const std::string where = folder_.string();
         if (sets_.empty())
-            fail({where, ": there is no ", part,
-                  "-images-idx3-ubyte here, with or without .gz. Give the folder that holds "
-                  "MNIST's four files."});
+            fail({where, ": there is no ", training_ ? "train" : "t10k",
+                  "-images-idx3-ubyte here, with or without .gz. Give the folder that holds MNIST's four files."});
         if (best.empty()) fail({where, ": there is no set \"", wanted, "\" here, only ", list(sets_), "."});
         if (best.size() > 1)
             fail({where, ": there are several sets here: ", list(best),
@@ -53,6 +51,19 @@ public:
     }
 
 private:
+    /// The deepest known layout is torchvision's "EMNIST/raw/gzip".
+    static constexpr int max_depth = 3;
+
+    std::vector<Set> candidates(const std::string& wanted) const {
+        std::vector<Set> fitting;
+        for (const Set& set : sets_) {
+            if (set.name == wanted) return {set};
+            if (wanted.empty() || is_called(set.name, wanted)) fitting.push_back(set);
+        }
+        return fitting;
+    }
+
+    /// Whether `wanted` is one or more whole parts of `name`, between its slashes.
     static bool is_called(const std::string& name, const std::string& wanted) {
         return join({"/", name, "/"}).find(join({"/", wanted, "/"})) != std::string::npos;
     }
@@ -70,36 +81,53 @@ private:
         return true;
     }
 
+    /// `inside` has the subfolders that lead to `folder`, each with a slash after it.
     void scan(const std::filesystem::path& folder, const std::string& inside, int depth) {
         for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
             const std::string name = lower_case(entry.path().filename().string());
             if (name.starts_with('.')) continue;
             std::error_code broken_link;
-            if (!entry.is_directory(broken_link)) consider(entry.path(), name, inside);
-            // Some unpackers put each file into a folder of the same name.
-            else if (name.ends_with("-ubyte") && !folder.string().ends_with("-ubyte"))
+            if (!entry.is_directory(broken_link)) {
+                consider(entry.path(), name, inside);
+            } else if (name.ends_with("-ubyte") && !folder.string().ends_with("-ubyte")) {
+                // Some unpackers put each file into a folder of the same name.
                 scan(entry.path(), inside, depth);
-            else if (depth < 3 && (name == "raw" || name == "gzip" || name.find("mnist") != std::string::npos))
+            } else if (depth < max_depth && may_hold_a_set(name)) {
                 scan(entry.path(), inside + name + "/", depth + 1);
+            }
         }
     }
 
+    static bool may_hold_a_set(const std::string& subfolder) {
+        return subfolder == "raw" || subfolder == "gzip" || subfolder.find("mnist") != std::string::npos;
+    }
+
+    /// Adds `file` to its set if it is named as images or labels of the wanted part. The known endings are cut from
+    /// `name` one by one, and what is left names the set.
     void consider(const std::filesystem::path& file, std::string name, const std::string& inside) {
         const bool zipped = cut(name, ".gz");
-        std::replace_if(
-            name.begin(), name.end(), [](char c) { return c == '.' || c == '_'; }, '-');
+        for (char& letter : name)
+            if (letter == '.' || letter == '_') letter = '-';
         const bool images = cut(name, "-images-idx3-ubyte");
         if (!images && !cut(name, "-labels-idx1-ubyte")) return;
-        if (!(training_ ? cut(name, "train") : cut(name, "t10k") || cut(name, "test"))) return;
+        const bool is_wanted_part = training_ ? cut(name, "train") : cut(name, "t10k") || cut(name, "test");
+        if (!is_wanted_part) return;
         name = inside + name;
         if (!cut(name, "-")) cut(name, "/");
 
-        auto set = std::find_if(sets_.begin(), sets_.end(), [&](const Set& known) { return known.name >= name; });
-        if (set == sets_.end() || set->name != name) set = sets_.insert(set, {name});
+        Set& set = find_or_add(name);
+        std::filesystem::path& chosen = images ? set.images : set.labels;
         // A plain file is preferred, because it is mapped. Otherwise the choice must not depend on the listing's order.
-        std::filesystem::path& place = images ? set->images : set->labels;
-        const bool place_zipped = lower_case(place.string()).ends_with(".gz");
-        if (place.empty() || (zipped == place_zipped ? file < place : place_zipped)) place = file;
+        const bool chosen_is_zipped = lower_case(chosen.string()).ends_with(".gz");
+        const bool is_better = zipped == chosen_is_zipped ? file < chosen : chosen_is_zipped;
+        if (chosen.empty() || is_better) chosen = file;
+    }
+
+    Set& find_or_add(const std::string& name) {
+        auto set = sets_.begin();
+        while (set != sets_.end() && set->name < name) ++set;
+        if (set == sets_.end() || set->name != name) set = sets_.insert(set, {name});
+        return *set;
     }
 
     std::filesystem::path folder_;

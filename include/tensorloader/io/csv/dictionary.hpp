@@ -1,38 +1,47 @@
 // The different words of one column.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
 #include <tensorloader/core/random.hpp>
+#include <tensorloader/core/text.hpp>
 #include <tensorloader/io/csv/cells.hpp>
 #include <tensorloader/io/csv/splitter.hpp>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace tensorloader::detail::csv {
 
 /// f32 holds no larger code exactly.
 inline constexpr Index max_categories = 1 << 24;
 
-/// Codes count from 0 in the order in which the words came.
+/// Gives each different word a code, and counts how often it comes. Codes count from 0 in the order in which the words
+/// came.
 class Dictionary {
 public:
     struct Entry {
         std::string name;
-        const char* first; ///< Where it first stands.
+        const char* first; ///< Where in the file's text the word first stands.
         Index count = 0;
     };
 
-    /// The code of the word as it is spelt in `entries`, or -1.
+    /// Returns the code of the word as it is spelt in `entries`, or -1.
     Index find(std::string_view word) const { return slots_[slot_of(word)]; }
 
-    /// The code of the one word that differs at most in letter case, or -1. No word may be added after this.
+    /// Returns the code of the one word that differs at most in letter case, or -1. No word may be added after this.
     Index find_in_any_case(std::string_view word) {
-        for (Index code = folded_.empty() ? 0 : std::ssize(entries); code < std::ssize(entries); ++code)
-            if (const auto [place, is_new] = folded_.emplace(lower_case(entries[code].name), code); !is_new)
-                place->second = -1;
+        if (folded_.empty()) fold_entries();
         const auto found = folded_.find(lower_case(word));
         return found == folded_.end() ? -1 : found->second;
     }
 
+    /// Counts a word that stands at `at`, and returns its code.
     Index add(std::string_view word, const char* at, Index count = 1) {
         word = canonical(word);
         Index code = find(word);
@@ -42,7 +51,8 @@ public:
                 throw Fault{at, join({" holds ", show(word), ", past the limit of ", max_categories,
                                       " categories. Ignore that column."})};
             // A small table is kept emptier, where a second probe would be much of a cell's cost.
-            if (slots_.size() < entries.size() * (code < 4096 ? 8 : 2)) grow();
+            const std::size_t slots_per_entry = code < small_table_entries ? 8 : 2;
+            if (slots_.size() < entries.size() * slots_per_entry) grow();
             slots_[slot_of(word)] = static_cast<std::int32_t>(code);
             entries.push_back({std::string(word), at});
         }
@@ -50,7 +60,7 @@ public:
         return code;
     }
 
-    /// A column of truth values has both, so that true is always 1.
+    /// Returns the words in order. A column of truth values gets both of them, so that true is always 1.
     std::vector<std::string> sorted_names() const {
         std::vector<std::string> names;
         for (const Entry& entry : entries) names.push_back(entry.name);
@@ -61,15 +71,29 @@ public:
 
     std::vector<Entry> entries;
 
+    /// Gives the usual spellings of a truth value one form.
     static std::string_view canonical(std::string_view word) {
-        return word == "TRUE" || word == "True" ? "true" : word == "FALSE" || word == "False" ? "false" : word;
+        if (word == "TRUE" || word == "True") return "true";
+        if (word == "FALSE" || word == "False") return "false";
+        return word;
     }
 
 private:
-    /// With std::unordered_map, a table of short words is read no faster than pandas reads it.
+    static constexpr Index small_table_entries = 4096;
+
+    void fold_entries() {
+        for (Index code = 0; code < std::ssize(entries); ++code) {
+            const auto [place, is_new] = folded_.emplace(lower_case(entries[code].name), code);
+            if (!is_new) place->second = -1;
+        }
+    }
+
+    /// Returns the slot that has the word's code, or the empty one where it belongs. The hash table is our own because
+    /// with std::unordered_map, a table of short words is read no faster than pandas reads it.
     std::size_t slot_of(std::string_view word) const {
+        constexpr Key fnv_prime = 0x100000001b3;
         Key hash = word.size();
-        for (const char c : word) hash = hash * 0x100000001b3 + static_cast<unsigned char>(c);
+        for (const char letter : word) hash = hash * fnv_prime + static_cast<unsigned char>(letter);
         std::size_t slot = derive(hash, 0) & (slots_.size() - 1);
         while (slots_[slot] >= 0 && entries[slots_[slot]].name != word) slot = (slot + 1) & (slots_.size() - 1);
         return slot;
@@ -82,23 +106,27 @@ private:
     }
 
     std::vector<std::int32_t> slots_ = std::vector<std::int32_t>(4, -1); ///< Codes, by open addressing.
-    std::unordered_map<std::string, Index> folded_;
+    std::unordered_map<std::string, Index>
+        folded_; ///< Codes by the word in small letters, or -1 if two words share it.
 };
 
-/// The entry that shows the column to be one of numbers gone wrong, or null if it is text.
+/// If most of a column's cells, or most of its different values, are numbers, returns the first entry that is not a
+/// plain number. Returns null for a column of text.
 inline const Dictionary::Entry* find_stray(const Dictionary& column, const Classifier& classifier, char decimal) {
-    Index more_numbers = 0, more_kinds_of_number = 0;
+    // Each of these is the lead of numbers over words.
+    Index lead_in_cells = 0;
+    Index lead_in_entries = 0;
     const Dictionary::Entry* stray = nullptr;
     for (const Dictionary::Entry& entry : column.entries) {
         const Kind kind = classifier.kind(entry.name);
-        more_numbers += kind == Kind::word ? -entry.count : entry.count;
-        more_kinds_of_number += kind == Kind::word ? -1 : 1;
+        lead_in_cells += kind == Kind::word ? -entry.count : entry.count;
+        lead_in_entries += kind == Kind::word ? -1 : 1;
         if (stray == nullptr && !parse_number(entry.name, decimal)) stray = &entry;
     }
-    return more_numbers >= 0 || more_kinds_of_number > 0 ? stray : nullptr;
+    return lead_in_cells >= 0 || lead_in_entries > 0 ? stray : nullptr;
 }
 
-/// What follows "line 7, column 2".
+/// Returns the part of the error message that follows "line 7, column 2".
 inline std::string describe_stray(std::string_view cell, const Classifier& classifier) {
     return join({" holds ", show(cell),
                  classifier.kind(cell) == Kind::number

@@ -1,54 +1,61 @@
 // Where a table starts in its file, and how wide it is.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/text.hpp>
 #include <tensorloader/io/csv/header.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace tensorloader::detail::csv {
 
+/// What is known of a table before its body is parsed.
 struct Outline {
     char separator = ',';
     bool has_header = false;
     std::vector<std::string> names; ///< One a column. Without a header they are empty.
-    std::vector<bool> has_words;    ///< In the first rows.
-    std::string_view body;
-    const char* totals = nullptr; ///< A last row that seems to add up the others.
+    std::vector<bool> has_words;    ///< Whether each column has a word in the preview.
+    std::string_view body;          ///< The text below the header.
+    const char* totals = nullptr;   ///< A last row that seems to add up the others.
 
     Index width() const { return std::ssize(names); }
 
-    /// `, column 3 ("age")`, counted from 1 as editors do.
-    std::string column(Index number) const {
-        return join({", column ", number + 1, names[number].empty() ? "" : " (" + show(names[number]) + ")"});
+    /// Returns `, column 3 ("age")` for an error message. It counts from 1, as editors do.
+    std::string column(Index index) const {
+        return join({", column ", index + 1, names[index].empty() ? "" : " (" + show(names[index]) + ")"});
     }
 
-    /// The column as an option would name it.
-    std::string key(Index number) const { return names[number].empty() ? join({number}) : show(names[number]); }
+    /// Returns the column as an option would name it.
+    std::string key(Index index) const { return names[index].empty() ? join({index}) : show(names[index]); }
 };
 
+/// Finds the outline from a preview of the first rows: it passes over titles, and asks `HeaderJudge` about the next
+/// row.
 class OutlineFinder {
 public:
     OutlineFinder(std::string_view text, const CsvOptions& options, const Classifier& classifier)
-        : options_(options), classifier_(classifier), end_(text.data() + text.size()), sample_(take_sample(text)),
-          judge_(sample_, options, classifier) {}
+        : options_(options), classifier_(classifier), end_(text.data() + text.size()), preview_(take_preview(text)),
+          judge_(preview_, options, classifier) {}
 
     Outline find() const {
-        const Rows all = sample_.rows;
-        if (all.empty() && sample_.fault) throw *sample_.fault;
-        if (all.empty()) fail({"it has no rows."});
-        Rows table = all;
-        while (table.size() > 1 && !is_r_header(table) && (is_misfit(table[0]) || is_padded(table[0])))
-            table = table.subspan(1);
-        // Unless a header surely follows them, only plain titles are surely neither data nor the header.
-        if (!is_r_header(table) && !judge_.is_sure_header(table))
-            for (table = all; table.size() > 1 && (is_misfit(table[0]) || is_title_over_numbers(table));
-                 table = table.subspan(1))
-                if (is_misfit(table[0])) require_plain_title(table[0], table[1]);
+        if (preview_.rows.empty() && preview_.fault) throw *preview_.fault;
+        if (preview_.rows.empty()) fail({"it has no rows."});
+        PreviewRows table = without_titles(preview_.rows);
         const bool has_header = is_r_header(table) || judge_.is_header(table);
-        Outline outline{sample_.separator, has_header, {}, {}, {}};
+        Outline outline;
+        outline.separator = preview_.separator;
+        outline.has_header = has_header;
         if (has_header) outline.names = table[0].cells;
         if (is_r_header(table)) outline.names.insert(outline.names.begin(), "");
         const char* start = has_header ? table[0].end : table[0].start;
         outline.body = {start, static_cast<std::size_t>(end_ - start)};
-        outline.names.resize(has_header ? std::max(sample_.filled, table[0].filled) : width_without_header(start));
+        outline.names.resize(has_header ? std::max(preview_.filled, table[0].filled) : width_without_header(start));
         // NumPy writes its header as a comment.
         if (has_header && outline.names[0].starts_with("# ")) outline.names[0].erase(0, 2);
         if (has_header) table = table.subspan(1);
@@ -59,56 +66,77 @@ public:
     }
 
 private:
-    Sample take_sample(std::string_view text) const {
+    PreviewRows without_titles(PreviewRows all) const {
+        PreviewRows table = all;
+        while (table.size() > 1 && !is_r_header(table) && (is_misfit(table[0]) || is_padded(table[0])))
+            table = table.subspan(1);
+        if (is_r_header(table) || judge_.is_sure_header(table)) return table;
+
+        // No header surely follows the rows that were passed over, so they may be data or the header themselves. This
+        // starts again, and passes over only what is plainly a title.
+        table = all;
+        while (table.size() > 1 && (is_misfit(table[0]) || is_title_over_numbers(table))) {
+            if (is_misfit(table[0])) require_plain_title(table[0], table[1]);
+            table = table.subspan(1);
+        }
+        return table;
+    }
+
+    Preview take_preview(std::string_view text) const {
         const auto skip_line = [&] {
             text.remove_prefix(std::min(text.size(), text.find_first_of("\r\n")));
             take_any(text, {"\r\n", "\r", "\n"});
         };
         for (Index line = 0; line < options_.skip_lines && !text.empty(); ++line) skip_line();
         std::optional<char> separator = options_.separator;
-        if (text.size() > 5 && lower_case(text.substr(0, 4)) == "sep=" && !is_line_end(text[4]) &&
-            is_line_end(text[5])) { // Excel's hint.
-            separator = separator.value_or(text[4]);
+        // Excel names the separator in a first line such as "sep=;".
+        constexpr std::string_view hint = "sep=";
+        if (text.size() > hint.size() + 1 && lower_case(text.substr(0, hint.size())) == hint &&
+            !is_line_end(text[hint.size()]) && is_line_end(text[hint.size() + 1])) {
+            separator = separator.value_or(text[hint.size()]);
             skip_line();
         }
-        return separator ? Sample(text, *separator) : find_separator(text, classifier_);
+        return separator ? Preview(text, *separator) : find_separator(text, classifier_);
     }
 
-    bool is_misfit(const SampleRow& row) const {
-        return (row.size() < sample_.filled || row.filled > sample_.width) && judge_.starts_with_word(row);
+    /// Whether the row starts with a word, and is narrower or wider than the table.
+    bool is_misfit(const PreviewRow& row) const {
+        return (row.size() < preview_.filled || row.filled > preview_.width) && judge_.starts_with_word(row);
     }
 
-    /// A spreadsheet saves a title with a separator for each column.
-    bool is_padded(const SampleRow& row) const {
+    /// Whether the row is mostly empty cells after a word. A spreadsheet saves a title so, with a separator a column.
+    bool is_padded(const PreviewRow& row) const {
         const Index used = row.size() - std::count(row.cells.begin(), row.cells.end(), "");
-        return row.filled < sample_.filled && 2 * used <= sample_.filled && judge_.starts_with_word(row);
+        return row.filled < preview_.filled && 2 * used <= preview_.filled && judge_.starts_with_word(row);
     }
 
     /// R's write.table quotes its names and row labels, and leaves out the cell above those.
-    bool is_r_header(Rows table) const {
-        return table.size() > 1 && table[0].size() >= 2 && table[0].filled + 1 == sample_.width &&
-               table[0].size() + 1 == sample_.width && *table[0].start == '"' && *table[1].start == '"' &&
+    bool is_r_header(PreviewRows table) const {
+        return table.size() > 1 && table[0].size() >= 2 && table[0].filled + 1 == preview_.width &&
+               table[0].size() + 1 == preview_.width && *table[0].start == '"' && *table[1].start == '"' &&
                options_.header.value_or(true) && !judge_.is_sure_header(table.subspan(1));
     }
 
-    bool is_title_over_numbers(Rows table) const {
+    bool is_title_over_numbers(PreviewRows table) const {
         if (!is_padded(table[0]) || judge_.has_known_name(table[0])) return false;
         const HeaderJudge::Counts below = judge_.count(table.subspan(1), table[0].filled - 1);
         return judge_.count(table.first(1), table[0].filled - 1).words > 0 && below.numbers > below.words;
     }
 
-    void require_plain_title(const SampleRow& row, const SampleRow& next) const {
-        const Sample spaced(row[0], ' ');
-        if (spaced.width > 1 && spaced.share_of_numbers(classifier_) > 0.99)
+    /// Throws if a row that does not fit the table may be something else than a title.
+    void require_plain_title(const PreviewRow& row, const PreviewRow& next) const {
+        constexpr double nearly_all = 0.99;
+        const Preview spaced(row[0], ' ');
+        if (spaced.width > 1 && spaced.share_of_numbers(classifier_) > nearly_all)
             throw Fault{row.start, " has spaces between numbers, unlike the lines below. Give separator = ' ', or "
                                    "skip_lines if it is a title."};
         if (row[0].starts_with('#') || count_line_ends({row.end, static_cast<std::size_t>(next.start - row.end)}) > 1)
             return;
         if (row.filled > 1)
-            throw Fault{row.start, join({" has ", row.size(), " cells, but the table has ", sample_.filled,
+            throw Fault{row.start, join({" has ", row.size(), " cells, but the table has ", preview_.filled,
                                          " columns. Fix it, or give skip_lines if it is a title."})};
         const auto is_digits = [](std::string_view cell) { return std::all_of(cell.begin(), cell.end(), is_digit); };
-        if (!options_.separator && sample_.separator == ',' && sample_.width == 2 &&
+        if (!options_.separator && preview_.separator == ',' && preview_.width == 2 &&
             next[0].find('.') == std::string::npos && is_digits(next[1]) && classifier_.kind(next[0]) == Kind::number)
             throw Fault{next.start,
                         " may be two columns, or one with a decimal comma. Give separator: ',' for two, ';' for one."};
@@ -116,20 +144,23 @@ private:
 
     /// A last column that starts empty is a trailing separator only if it stays so.
     Index width_without_header(const char* start) const {
-        Index filled = std::max<Index>(sample_.filled, 1);
-        for (Splitter splitter(start, end_, sample_.separator); filled < sample_.width && splitter.find_row(end_);)
-            filled = std::clamp(read_row(splitter).filled, filled, sample_.width);
+        Index filled = std::max<Index>(preview_.filled, 1);
+        Splitter splitter(start, end_, preview_.separator);
+        while (filled < preview_.width && splitter.find_row(end_))
+            filled = std::clamp(read_row(splitter).filled, filled, preview_.width);
         return filled;
     }
 
-    const char* find_totals(std::string_view body, Rows table) const {
-        body = body.substr(0, body.find_last_not_of(join({"\r\n\t\" ", std::string(1, sample_.separator)})) + 1);
+    /// Returns the start of the last row if its first cell says "total" and no other row in `table` does, or else null.
+    const char* find_totals(std::string_view body, PreviewRows table) const {
+        constexpr std::size_t max_word_length = 20;
+        body = body.substr(0, body.find_last_not_of(join({"\r\n\t\" ", std::string(1, preview_.separator)})) + 1);
         std::string_view last = body.substr(body.find_last_of("\r\n") + 1);
         const char* start = last.data();
         take_any(last, {"\""});
-        const std::string first = lower_case(
-            last.substr(0, std::min<std::size_t>(20, last.find_first_of(std::string{'"', ':', sample_.separator}))));
-        const auto is_same = [&](const SampleRow& row) { return row.start != start && lower_case(row[0]) == first; };
+        const std::size_t word_end = last.find_first_of(std::string{'"', ':', preview_.separator});
+        const std::string first = lower_case(last.substr(0, std::min(max_word_length, word_end)));
+        const auto is_same = [&](const PreviewRow& row) { return row.start != start && lower_case(row[0]) == first; };
         const bool is_total = first == "total" || first == "totals" || first == "grand total";
         return is_total && std::none_of(table.begin(), table.end(), is_same) ? start : nullptr;
     }
@@ -137,7 +168,7 @@ private:
     const CsvOptions& options_;
     const Classifier& classifier_;
     const char* end_;
-    Sample sample_;
+    Preview preview_;
     HeaderJudge judge_;
 };
 

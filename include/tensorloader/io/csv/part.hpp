@@ -1,17 +1,28 @@
 // Parses the rows that start in one part of a table's body. Parts are parsed side by side.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
 #include <tensorloader/io/csv/dictionary.hpp>
 #include <tensorloader/io/csv/roles.hpp>
 #include <tensorloader/io/csv/short_number.hpp>
 
+#include <algorithm>
 #include <cfloat>
+#include <cmath>
+#include <cstddef>
+#include <exception>
+#include <initializer_list>
 #include <memory>
+#include <optional>
+#include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace tensorloader::detail::csv {
 
 /// What the parts share.
-struct Rules {
+struct ParseRules {
     const CsvOptions& options;
     const Classifier& classifier;
     const Outline& outline;
@@ -19,21 +30,24 @@ struct Rules {
     char decimal; ///< 0 while no cell has shown it.
 };
 
+/// Where a row's values go.
 struct Destination {
     float* features;
     double* labels;
     float* weights;
 };
 
-class Part {
+/// A run of whole lines of the body. It parses them under the rules, and records what it finds, including any sign that
+/// the rules are wrong. `ParsedBody` reads those records and decides whether to parse again.
+class BodyPart {
 public:
-    struct Column {
+    struct ColumnTally {
         Index missing = 0;
         bool met_word = false; ///< It was taken for numbers, and must be parsed again as text.
         std::unique_ptr<Dictionary> words;
     };
 
-    Part(const Rules& rules, std::string_view own)
+    BodyPart(const ParseRules& rules, std::string_view own)
         : text(own), columns(rules.outline.width()), rules_(rules), decimal_(rules.decimal),
           splitter_(own.data(), rules.outline.body.data() + rules.outline.body.size(), rules.outline.separator),
           plain_places_(columns.size(), -1) {
@@ -43,31 +57,36 @@ public:
             if (const Role& role = rules.roles.columns[column]; !role.text) plain_places_[column] = role.place;
     }
 
-    /// A row takes a line and at least a byte a column. One more is for a row that turns out to be short.
+    /// Bounds the rows. Each takes a line and at least a byte a column. One more is for a row that turns out short.
     Index most_rows() const { return std::min(count_line_ends(text), std::ssize(text) / rules_.outline.width()) + 2; }
 
+    /// Keeps any exception in `error`, so that the one reported is the first in the file.
     void parse(Destination to) noexcept try {
         const char* limit = text.data() + text.size();
         while (decimal_ == rules_.decimal && splitter_.find_row(limit)) {
             has_gap_ = false;
             parse_row({to.features + rows * rules_.roles.features, to.labels + rows, to.weights + rows});
-            ++(has_gap_ && rules_.options.missing == Missing::drop ? dropped : rows);
+            if (has_gap_ && rules_.options.missing == Missing::drop)
+                ++dropped;
+            else
+                ++rows;
         }
     } catch (...) {
         error = std::current_exception();
     }
 
-    /// If this is not the rules', a cell has shown it, and the parsing stopped there.
+    /// Returns the decimal mark. If it differs from the rules', a cell has shown it, and the parsing stopped there.
     char decimal() const { return decimal_; }
     /// Whether a quoted line end took the last row into the next part.
     bool overran() const {
         return std::any_of(text.data() + text.size(), std::max(splitter_.at, text.data() + text.size()),
-                           [](char c) { return c == '"'; });
+                           [](char letter) { return letter == '"'; });
     }
 
     std::string_view text;
-    std::vector<Column> columns;
-    Index rows = 0, dropped = 0;
+    std::vector<ColumnTally> columns;
+    Index rows = 0;
+    Index dropped = 0;
     std::optional<Fault> ambiguous; ///< The first number whose value depends on the decimal mark.
     bool ambiguous_has_point = false;
     std::exception_ptr error;
@@ -101,12 +120,14 @@ private:
                                          " columns. Put quotes around a cell with a separator in it."})};
     }
 
-    /// Short numbers that are features, which is what most cells are. Returns the first column that is left, with the
-    /// splitter at its start. The last column is always left.
+    /// Parses a run of short numbers that are features, which is what most cells are. Returns the first column that is
+    /// left, with the splitter at its start. The last column is always left.
     Index parse_plain(Index column, float* features) {
         const Index* places = plain_places_.data();
-        const char *at = splitter_.at, *end = splitter_.end;
-        const char separator = rules_.outline.separator, decimal = format_.decimal_point;
+        const char* at = splitter_.at;
+        const char* end = splitter_.end;
+        const char separator = rules_.outline.separator;
+        const char decimal = format_.decimal_point;
         for (double value = 0; places[column] >= 0 && end - at > short_reach; ++column) {
             const char* after = parse_short(at, decimal, value);
             if (after == nullptr || *after != separator) break;
@@ -130,6 +151,7 @@ private:
         return value;
     }
 
+    /// Reads a cell of a numeric column that is not a plain number: it may be quoted, grouped, missing or a word.
     __attribute__((noinline)) double unusual_number(Index column) {
         const char* at = splitter_.at;
         const std::string_view cell = splitter_.cell();
@@ -148,8 +170,10 @@ private:
         return *value;
     }
 
+    /// Parses a number while the decimal mark is unknown. A cell that fits only one mark settles it.
     std::optional<double> before_decimal(Index column, const char* at, std::string_view cell) {
-        const std::optional<double> point = parse_number(cell, '.'), comma = parse_number(cell, ',');
+        const std::optional<double> point = parse_number(cell, '.');
+        const std::optional<double> comma = parse_number(cell, ',');
         const bool has_point = cell.find('.') != std::string_view::npos;
         if (point.has_value() != comma.has_value() || (point && has_point && rules_.outline.separator == ',')) {
             decimal_ = point ? '.' : ',';
@@ -170,6 +194,7 @@ private:
         return 0;
     }
 
+    /// Reads a cell of a text column, and returns this part's code for it.
     double code(Index column) {
         const char* at = splitter_.at;
         const std::string_view cell = splitter_.cell();
@@ -199,7 +224,7 @@ private:
                      ", which is not among the categories of like. Fix it, or give unknown_is_missing."});
     }
 
-    /// A text column is filled later, when its codes are known.
+    /// Counts a missing cell, and returns the value to store. A text column is filled later, when its codes are known.
     double missing(Index column, const char* at) {
         const Missing policy = rules_.options.missing;
         const Role& role = rules_.roles.columns[column];
@@ -208,7 +233,8 @@ private:
         if (policy == Missing::fill && role.place < 0)
             throw fault(column, at,
                         {" is missing, and a label or a weight is never made up. Fill it in, or use Missing::drop."});
-        ++columns[column].missing, has_gap_ = true;
+        ++columns[column].missing;
+        has_gap_ = true;
         return policy == Missing::fill && !role.text ? rules_.options.fill : NAN;
     }
 
@@ -216,14 +242,16 @@ private:
         return {at, rules_.outline.column(column) + join(pieces)};
     }
 
-    Rules rules_;
+    ParseRules rules_;
     char decimal_;
-    // A digit is never found where a mark would be, so as the mark it lets only whole numbers through.
+    // Where the decimal mark is unknown or is the separator, '0' stands in for it. A digit is never found where a mark
+    // would be, so only whole numbers then get through.
     fast_float::parse_options format_{fast_float::chars_format::general,
                                       decimal_ == 0 || decimal_ == rules_.outline.separator ? '0' : decimal_};
     Splitter splitter_;
-    std::vector<Index> plain_places_; ///< Negative for a column that `parse_plain` leaves.
-    bool has_gap_ = false;
+    std::vector<Index>
+        plain_places_;     ///< Each column's place among the features, or negative if `parse_plain` leaves it.
+    bool has_gap_ = false; ///< Whether the current row has a missing cell.
 };
 
 } // namespace tensorloader::detail::csv

@@ -3,6 +3,13 @@
 
 #include <tensorloader/io/csv/text.hpp>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
 namespace tensorloader::detail::csv {
 
 /// An error whose line is still to be counted.
@@ -11,13 +18,14 @@ struct Fault {
     std::string message; ///< What follows "line 7".
 };
 
-inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+inline bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 
+/// A cursor in the text. `find_row` goes to a row, and then `cell` and `next_cell` alternate until that row ends.
 class Splitter {
 public:
     Splitter(const char* first, const char* last, char separator) : at(first), end(last), separator_(separator) {
-        for (const char c : {separator, '\n', '\r', separator == ' ' ? '\t' : '\n'})
-            ends_[static_cast<unsigned char>(c)] = true;
+        for (const char letter : {separator, '\n', '\r', separator == ' ' ? '\t' : '\n'})
+            ends_[static_cast<unsigned char>(letter)] = true;
     }
 
     /// Passes over rows that have nothing in any cell. Returns whether a row starts before `limit`.
@@ -34,7 +42,7 @@ public:
         return false;
     }
 
-    /// The next cell, without quotes and outer spaces. It lasts until the next call.
+    /// Returns the next cell, without quotes and outer spaces. It lasts until the next call.
     std::string_view cell() {
         skip_blanks();
         const char* start = at;
@@ -50,9 +58,13 @@ public:
 
     /// After a cell: passes over a separator and returns true, or returns false at the row's end.
     bool next_cell() {
-        if (separator_ == ' ') return skip_blanks(), at != end && !is_line_end(*at);
+        if (separator_ == ' ') {
+            skip_blanks();
+            return at != end && !is_line_end(*at);
+        }
         if (at == end || *at != separator_) return false;
-        return ++at, true;
+        ++at;
+        return true;
     }
 
     const char* at;
@@ -60,7 +72,7 @@ public:
     bool keeps_quoted_rows = false; ///< In a single column, "" is how a missing cell differs from a blank line.
 
 private:
-    bool is_blank(char c) const { return c == ' ' || (c == '\t' && separator_ != '\t'); }
+    bool is_blank(char letter) const { return letter == ' ' || (letter == '\t' && separator_ != '\t'); }
 
     void skip_blanks() {
         while (at != end && is_blank(*at)) ++at;
@@ -72,22 +84,27 @@ private:
         return text;
     }
 
-    /// Gives nothing if more text follows the closing quote: the quotes are then part of the cell.
+    /// Reads a cell that opens with a quote. Returns nothing if more text follows the closing quote: the quotes are
+    /// then part of the cell.
     std::optional<std::string_view> quoted() {
-        const char* open = at++;
+        const char* open = at;
+        ++at;
         unescaped_.clear();
         std::string_view part;
-        for (;; ++at) {
+        while (true) {
             const auto* quote = static_cast<const char*>(std::memchr(at, '"', end - at));
             if (quote == nullptr) throw Fault{open, " opens a quote that is never closed. The file may be cut short."};
             part = {at, static_cast<std::size_t>(quote - at)};
             at = quote + 1;
             if (at == end || *at != '"') break;
-            unescaped_.append(part) += '"';
+            // A doubled quote stands for one.
+            unescaped_.append(part);
+            unescaped_ += '"';
+            ++at;
         }
         if (separator_ != ' ') skip_blanks();
         if (ends_cell(at)) return unescaped_.empty() ? part : unescaped_.append(part);
-        if (std::any_of(open, at, [this](char c) { return is_line_end(c) || c == separator_; }))
+        if (std::any_of(open, at, [this](char letter) { return is_line_end(letter) || letter == separator_; }))
             throw Fault{open, " opens a quote that does not end with its cell. Close it, and double any quote inside."};
         return std::nullopt;
     }

@@ -1,17 +1,28 @@
 // Decodes JPEG with libjpeg-turbo, only as much and as finely as is asked for.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
 #include <tensorloader/io/image/decoder.hpp>
 
 #include <algorithm>
+#include <concepts>
+#include <csetjmp>
+#include <cstddef>
+#include <cstdint>
 #include <cstdio>
-// These need the one above.
+#include <optional>
+#include <string_view>
+
+// jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.
 #include <jpeglib.h>
 
 #include <jerror.h>
 
 namespace tensorloader::detail::image {
 
+/// libjpeg reports an error by calling `stop`, which jumps back into `run`. So every call that can fail goes through
+/// it.
 class JpegDecoder final : public Decoder {
 public:
     static bool matches(std::string_view bytes) { return bytes.starts_with("\xff\xd8"); }
@@ -21,18 +32,15 @@ public:
             jpeg_create_decompress(&info_);
             info_.progress = &progress_;
             jpeg_mem_src(&info_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-            jpeg_save_markers(&info_, JPEG_APP0 + 1, 0xffff);
+            jpeg_save_markers(&info_, exif_marker, max_marker_bytes);
             jpeg_read_header(&info_, TRUE);
         });
-        height = info_.image_height, width = info_.image_width, channels = info_.num_components == 1 ? 1 : 3;
+        height = info_.image_height;
+        width = info_.image_width;
+        channels = info_.num_components == 1 ? 1 : 3;
         most_shrink = 8;
         check_size(height, width);
-        for (jpeg_saved_marker_ptr marker = info_.marker_list; marker != nullptr; marker = marker->next)
-            if (const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-                data.size() > 6 && data.starts_with("Exif")) {
-                orientation = read_orientation(data.substr(6));
-                break;
-            }
+        orientation = find_orientation();
     }
 
     ~JpegDecoder() override { jpeg_destroy_decompress(&info_); }
@@ -48,6 +56,8 @@ public:
 private:
     /// Each scan is a pass over the whole image, however few bytes it has. Encoders write about ten.
     static constexpr int max_scans = 500;
+    static constexpr int exif_marker = JPEG_APP0 + 1;
+    static constexpr unsigned max_marker_bytes = 0xffff;
 
     JpegDecoder() { // Delegating to this makes the destructor run if the header is bad.
         info_.err = jpeg_std_error(&errors_);
@@ -76,18 +86,31 @@ private:
         fail({"the JPEG cannot be decoded (", message, ")."});
     }
 
-    Pixels decode(Span rows, Span columns, Index wanted, Scratch& scratch) {
+    Orientation find_orientation() const {
+        constexpr std::size_t name_bytes = 6; // The block opens with "Exif" and two zero bytes.
+        for (jpeg_saved_marker_ptr marker = info_.marker_list; marker != nullptr; marker = marker->next) {
+            const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+            if (data.size() > name_bytes && data.starts_with("Exif")) return read_orientation(data.substr(name_bytes));
+        }
+        return {};
+    }
+
+    Pixels decode(Span rows, Span columns, Index wanted_channels, Scratch& scratch) {
         const bool inks = info_.num_components == 4;
-        info_.out_color_space = inks ? JCS_CMYK : wanted == 1 ? JCS_GRAYSCALE : JCS_RGB;
-        // Colour is interpolated from neighbours, which a cut edge lacks.
-        JDIMENSION left = std::max<Index>(columns.first - 2, 0), count = 0;
+        info_.out_color_space = wanted_channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+        if (inks) info_.out_color_space = JCS_CMYK;
+        // Colour is interpolated from neighbours, which a cut edge lacks, so a margin is decoded too.
+        constexpr Index margin = 2;
+        JDIMENSION left = std::max<Index>(columns.first - margin, 0);
+        JDIMENSION count = 0;
         run([&] {
             jpeg_start_decompress(&info_);
-            count = std::min<Index>(columns.end() + 2, info_.output_width) - left;
+            count = std::min<Index>(columns.end() + margin, info_.output_width) - left;
             jpeg_crop_scanline(&info_, &left, &count);
             if (rows.first > 0) jpeg_skip_scanlines(&info_, rows.first);
         });
-        const Index stride = count * wanted;
+        const Index stride = count * wanted_channels;
+        // A row of inks has a fourth byte a pixel until it is converted, so the last row needs more room.
         std::uint8_t* data = scratch.reserve(rows.size * stride + count);
         run([&] {
             for (Index y = 0; y < rows.size; ++y) {
@@ -96,15 +119,16 @@ private:
                 if (inks) from_inks(row, count);
             }
         });
-        return {data, rows, {left, count}, stride};
+        return {.data = data, .rows = rows, .columns = {left, count}, .stride = stride};
     }
 
-    /// In place. The inks are stored inverted, as Adobe began, and no colour profile is applied.
+    /// Converts CMYK to RGB in place. The inks are stored inverted, as Adobe's programs write them. No colour profile
+    /// is applied.
     static void from_inks(std::uint8_t* row, Index count) {
         for (Index x = 0; x < count; ++x) {
             const int light = row[4 * x + 3];
-            for (Index c = 0; c < 3; ++c)
-                row[3 * x + c] = static_cast<std::uint8_t>((row[4 * x + c] * light + 127) / 255);
+            for (Index channel = 0; channel < 3; ++channel)
+                row[3 * x + channel] = static_cast<std::uint8_t>((row[4 * x + channel] * light + 127) / 255);
         }
     }
 

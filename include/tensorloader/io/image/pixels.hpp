@@ -4,7 +4,9 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 
+#include <concepts>
 #include <csetjmp>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
@@ -14,7 +16,8 @@ inline constexpr Index max_pixels = Index{1} << 28;
 
 /// Part of one axis.
 struct Span {
-    Index first = 0, size = 0;
+    Index first = 0;
+    Index size = 0;
 
     Index end() const { return first + size; }
 };
@@ -24,10 +27,12 @@ class Scratch {
 public:
     static constexpr Index slack = 64;
 
-    /// What it held is lost.
+    /// Returns room for `bytes`. What it held before may be lost.
     std::uint8_t* reserve(Index bytes) {
         if (bytes + slack > capacity_) {
-            bytes_.reset(), capacity_ = 0;
+            // The old block is freed first, so that both are never held at once.
+            bytes_.reset();
+            capacity_ = 0;
             bytes_.reset(static_cast<std::uint8_t*>(std::calloc(bytes + slack, 1)));
             if (!bytes_) fail({"out of memory: ", bytes, " bytes could not be allocated."});
             capacity_ = bytes + slack;
@@ -47,7 +52,8 @@ private:
 /// Decoded rows of a part of an image, in a Scratch.
 struct Pixels {
     std::uint8_t* data;
-    Span rows, columns;
+    Span rows;
+    Span columns;
     Index stride;
 };
 

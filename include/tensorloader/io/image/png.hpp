@@ -1,16 +1,26 @@
 // Decodes PNG with libpng, as far down as is asked for.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
 #include <tensorloader/io/image/decoder.hpp>
+#include <tensorloader/io/inflated.hpp>
 
 #include <png.h>
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
+#include <csetjmp>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string_view>
 
 namespace tensorloader::detail::image {
 
-/// Gamma and colour profiles are not applied.
+/// libpng reports an error by calling `stop`, which jumps back into `run`. Gamma and colour profiles are not applied.
 class PngDecoder final : public Decoder {
 public:
     static bool matches(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
@@ -20,14 +30,16 @@ public:
         rest_ = bytes;
         run([&] {
             png_set_read_fn(png_, this, read);
+            // Colour profiles and texts are not used, so they are not inflated.
+            constexpr int unused_chunks = 4;
             png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER,
-                                        reinterpret_cast<png_const_bytep>("iCCP\0iTXt\0tEXt\0zTXt"), 4);
+                                        reinterpret_cast<png_const_bytep>("iCCP\0iTXt\0tEXt\0zTXt"), unused_chunks);
             png_read_info(png_, info_);
         });
-        height = png_get_image_height(png_, info_), width = png_get_image_width(png_, info_);
+        height = png_get_image_height(png_, info_);
+        width = png_get_image_width(png_, info_);
         check_size(height, width);
-        // Deflate packs at most 1,032 bytes into one.
-        if (height * static_cast<Index>(png_get_rowbytes(png_, info_)) / 1032 > std::ssize(bytes))
+        if (height * static_cast<Index>(png_get_rowbytes(png_, info_)) / max_deflate_ratio > std::ssize(bytes))
             fail({"the PNG is too short for its ", width, " x ", height, " pixels."});
         const int type = png_get_color_type(png_, info_);
         has_alpha_ = (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
@@ -48,8 +60,8 @@ public:
             if (!background) png_set_strip_alpha(png_);
         });
         const Pixels pixels = decode(rows, scratch);
-        for (Index y = 0; background && has_alpha_ && y < pixels.rows.size; ++y)
-            blend(pixels.data + y * pixels.stride, *background);
+        if (background && has_alpha_)
+            for (Index y = 0; y < pixels.rows.size; ++y) blend(pixels.data + y * pixels.stride, *background);
         return pixels;
     }
 
@@ -88,7 +100,7 @@ private:
             passes = png_set_interlace_handling(png_);
             png_read_update_info(png_, info_);
         });
-        if (passes > 1) rows = {0, height};
+        if (passes > 1) rows = {0, height}; // An interlaced image is decoded whole.
         const auto stride = static_cast<Index>(png_get_rowbytes(png_, info_));
         std::uint8_t* data = scratch.reserve(rows.size * stride);
         run([&] {
@@ -96,16 +108,16 @@ private:
                 for (Index y = 0; y < rows.end(); ++y)
                     png_read_row(png_, y < rows.first ? nullptr : data + (y - rows.first) * stride, nullptr);
         });
-        return {data, rows, {0, width}, stride};
+        return {.data = data, .rows = rows, .columns = {0, width}, .stride = stride};
     }
 
-    /// In place, from RGBA to RGB.
+    /// Converts RGBA to RGB in place, over a grey level.
     void blend(std::uint8_t* row, int background) const {
         for (Index x = 0; x < width; ++x) {
             const int alpha = row[4 * x + 3];
-            for (Index c = 0; c < 3; ++c)
-                row[3 * x + c] =
-                    static_cast<std::uint8_t>((row[4 * x + c] * alpha + background * (255 - alpha) + 127) / 255);
+            for (Index channel = 0; channel < 3; ++channel)
+                row[3 * x + channel] =
+                    static_cast<std::uint8_t>((row[4 * x + channel] * alpha + background * (255 - alpha) + 127) / 255);
         }
     }
 

@@ -1,23 +1,32 @@
 // A folder's images as a dataset.
 #pragma once
 
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/system/process.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/rows.hpp>
+#include <tensorloader/io/image/damaged_image.hpp>
 #include <tensorloader/io/image/listing.hpp>
 #include <tensorloader/io/image/reader.hpp>
 #include <tensorloader/loader/team.hpp>
 
-namespace tensorloader {
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
-struct DamagedImage {
-    std::filesystem::path path{};
-    std::string cause{};
-};
+namespace tensorloader::detail::image {
 
-namespace detail::image {
-
-/// Takes the files that cannot be decoded out of the list.
+/// Takes the files that cannot be decoded out of the list, and returns them.
 inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files) {
-    Team team(std::min(usable_cores(), 64));
+    constexpr int max_threads = 64;
+    Team team(std::min(usable_cores(), max_threads));
     std::vector<Reader> readers(team.size());
     std::vector<std::string> causes(files.size());
     team.for_each(std::ssize(files), [&](Index i, int member) {
@@ -29,24 +38,26 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
     });
     std::vector<Listing::File> good;
     std::vector<DamagedImage> damaged;
-    for (std::size_t i = 0; i < files.size(); ++i)
+    for (std::size_t i = 0; i < files.size(); ++i) {
         if (causes[i].empty())
             good.push_back(std::move(files[i]));
         else
             damaged.push_back({files[i].path, causes[i]});
+    }
     if (good.empty()) fail({"none of its images can be read. ", damaged[0].path.native(), ": ", damaged[0].cause});
     files = std::move(good);
     return damaged;
 }
 
-class Folder final : public DatasetBody {
+/// The inside of an ImageFolder. Each read opens, decodes and resizes its files anew.
+class FolderDataset final : public DatasetBody {
 public:
-    Folder(Listing found, std::vector<DamagedImage> removed, const ImageOptions& options)
+    FolderDataset(Listing found, std::vector<DamagedImage> removed, const ImageOptions& options)
         : DatasetBody(std::ssize(found.files), schema_of(found, options)), listing(std::move(found)),
           damaged(std::move(removed)), options_(options) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        // Far from the streams that users count from 0.
+        // Users count their random streams from 0, so the crops take the last one.
         constexpr std::uint64_t crop_stream = ~std::uint64_t{0};
         Reader reader;
         for (std::size_t k = 0; k < indices.size(); ++k) {
@@ -59,6 +70,12 @@ public:
                 fail({file.path, ": ", error.what(), " Replace it, or leave such files out with the option check."});
             }
         }
+    }
+
+    /// Throws if there is no such sample.
+    const Listing::File& file(Index sample) const {
+        if (sample < 0 || sample >= size) fail({"there is no sample ", sample, " among ", size, " images."});
+        return listing.files[sample];
     }
 
     const Listing listing;
@@ -74,5 +91,4 @@ private:
     ImageOptions options_;
 };
 
-} // namespace detail::image
-} // namespace tensorloader
+} // namespace tensorloader::detail::image

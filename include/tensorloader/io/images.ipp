@@ -1,0 +1,68 @@
+// Defines the entry points of images.hpp.
+#pragma once
+
+#include <tensorloader/core/attributes.hpp>
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/shape.hpp>
+#include <tensorloader/dataset/array.hpp>
+#include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/io/image/check_options.hpp>
+#include <tensorloader/io/image/folder_dataset.hpp>
+#include <tensorloader/io/images.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tensorloader {
+
+TENSORLOADER_ENTRY ImageFolder::ImageFolder(const std::shared_ptr<const detail::image::FolderDataset>& body)
+    : AnyDataset(detail::Body(body)), dataset_(body) {}
+
+TENSORLOADER_ENTRY const std::vector<std::string>& ImageFolder::classes() const { return dataset_->listing.classes; }
+
+TENSORLOADER_ENTRY std::filesystem::path ImageFolder::path(Index sample) const { return dataset_->file(sample).path; }
+
+TENSORLOADER_ENTRY Index ImageFolder::label(Index sample) const { return dataset_->file(sample).label; }
+
+TENSORLOADER_ENTRY const std::vector<DamagedImage>& ImageFolder::damaged() const { return dataset_->damaged; }
+
+TENSORLOADER_ENTRY const std::vector<std::filesystem::path>& ImageFolder::passed_over() const {
+    return dataset_->listing.passed_over;
+}
+
+TENSORLOADER_ENTRY ImageFolder open_images(const std::filesystem::path& folder, const ImageOptions& options) try {
+    detail::image::check_options(options);
+    detail::image::Listing listing(std::filesystem::absolute(folder), options.classes);
+    std::vector<DamagedImage> damaged;
+    if (options.check) damaged = detail::image::remove_damaged(listing.files);
+    return ImageFolder(
+        std::make_shared<const detail::image::FolderDataset>(std::move(listing), std::move(damaged), options));
+} catch (const std::runtime_error&) {
+    detail::fail_nested({folder.string()});
+}
+
+TENSORLOADER_ENTRY AnyDataset open_image(const std::filesystem::path& path, const std::string& field) try {
+    detail::image::Reader reader;
+    const auto image = reader.open(path.c_str());
+    detail::image::Scratch stored;
+    const detail::image::Pixels pixels = image->stored(stored);
+    const auto upright = std::make_shared<std::vector<std::uint8_t>>(image->height * pixels.stride);
+    detail::image::copy_upright(pixels.data, image->height, image->width, image->channels * image->value_bytes,
+                                image->orientation, upright->data());
+    const Shape shape = image->orientation.swap ? Shape{image->width, image->height, image->channels}
+                                                : Shape{image->height, image->width, image->channels};
+    const DType dtype = image->value_bytes == 2 ? DType::u16 : DType::u8;
+    return detail::make_dataset<detail::ArrayDataset>(upright->data(), 1, Field{field, dtype, shape, "HWC"}, upright);
+} catch (const Error&) {
+    detail::fail_nested({path.string()});
+}
+
+} // namespace tensorloader
