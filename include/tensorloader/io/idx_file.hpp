@@ -1,4 +1,5 @@
-// Turns one IDX file into a dataset.
+// Turns one IDX file into a dataset. Nearly every first program compiles this header, so it does without
+// std::make_shared, which is slow to instantiate.
 #pragma once
 
 #include <tensorloader/core/error.hpp>
@@ -58,7 +59,7 @@ inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::str
               " bytes, over the limit of 16 GiB. Run gunzip on it: plain files are mapped."});
 
     // Asking for one more byte makes zlib go on to the checksum.
-    const auto data = std::make_shared<const Inflated>(reader, header.bytes + 1);
+    const std::shared_ptr<const Inflated> data(new Inflated(reader, header.bytes + 1));
     if (data->size() > header.bytes) read_toward_checksum(reader, *data);
     header.require_length(data->size());
     if (reader.cut_short()) fail({"it ends before its gzip checksum. Download it again."});
@@ -69,7 +70,7 @@ inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::str
 /// Inflates a gzipped file, and maps a plain one. Its errors name the file.
 inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
-        const auto file = std::make_shared<const MappedFile>(path);
+        const std::shared_ptr<const MappedFile> file(new MappedFile(path));
         const std::string_view bytes = file->bytes();
         if (is_gzip(bytes)) return inflate_idx(path, std::ssize(bytes), name);
         const IdxHeader header = parse_idx_header(bytes.substr(0, format_probe_bytes));
