@@ -5,6 +5,10 @@
 
 #include <tensorloader/cuda.cuh>
 
+#include <numeric>
+#include <optional>
+#include <vector>
+
 namespace gpu = tl::detail::cuda;
 
 /// It dawdles first, so that on a real GPU a refill that does not wait for it comes first.
@@ -14,17 +18,18 @@ template <class T> __global__ void keep(const T* from, const T* twin, T* to, int
     to[threadIdx.x] = *late == twin[threadIdx.x] ? *late : -1;
 }
 
-class Consumer {
+class HastyCaller {
 public:
-    static constexpr Index rows = 8, steps = 24;
+    static constexpr Index rows = 8;
+    static constexpr Index batches = 24;
 
     /// Three slots, and values that name their positions. When streaming, a kernel writes "x" and the copy writes "y".
     DataLoader<tl::AnyDataset, tl::Cuda> make_loader(tl::Residency residency, int workers,
                                                      std::optional<int> device = {}) const {
-        std::vector<int> stored(rows * steps);
+        std::vector<int> stored(rows * batches);
         std::iota(stored.begin(), stored.end(), 0);
         return DataLoader(
-            tl::zip(tl::array(std::move(stored), {rows * steps}, "x"), counting(rows * steps, 0, "y")),
+            tl::zip(tl::array(std::move(stored), {rows * batches}, "x"), counting(rows * batches, 0, "y")),
             {.batch_size = rows, .transforms = {tl::on("x", tl::cast(DType::i64))}, .workers = workers, .slots = 3},
             tl::Cuda{.stream = stream.get(), .device = device, .residency = residency});
     }
@@ -36,21 +41,24 @@ public:
         constexpr int delay = 2000;
 #endif
         cudaLaunchConfig_t config{};
-        config.gridDim = dim3(1), config.blockDim = dim3(rows), config.stream = on;
-        const Index *from = batch.get<Index>("x").data(), *twin = batch.get<Index>("y").data();
+        config.gridDim = dim3(1);
+        config.blockDim = dim3(rows);
+        config.stream = on;
+        const Index* from = batch.get<Index>("x").data();
+        const Index* twin = batch.get<Index>("y").data();
         Index* to = reinterpret_cast<Index*>(kept_.get()) + batch.indices()[0];
         gpu::check(cudaLaunchKernelEx(&config, keep<Index>, from, twin, to, delay), {"launching the test's kernel"});
     }
 
     List seen(cudaStream_t on) const {
-        List result(rows * steps);
+        List result(rows * batches);
         gpu::copy(result.data(), kept_.get(), bytes, cudaMemcpyDeviceToHost, on);
         gpu::check(cudaStreamSynchronize(on), {"reading the test's results"});
         return result;
     }
 
 private:
-    static constexpr Index bytes = rows * steps * Index{sizeof(Index)};
+    static constexpr Index bytes = rows * batches * Index{sizeof(Index)};
     gpu::DeviceMemory kept_ = gpu::allocate_device(bytes);
 
 public:

@@ -24,25 +24,25 @@ static_assert(std::same_as<decltype(tl::DeviceView<float>().begin()), thrust::de
 TEST_CASE("a caller that never waits sees every batch whole") {
     for (const Residency residency : {Residency::host, Residency::device})
         for (const int workers : {0, 2}) {
-            Consumer consumer;
-            for (auto& batch : consumer.make_loader(residency, workers)) consumer.take(batch, consumer.stream.get());
-            CHECK(consumer.seen(consumer.stream.get()) == iota(Consumer::rows * Consumer::steps));
+            HastyCaller caller;
+            for (auto& batch : caller.make_loader(residency, workers)) caller.take(batch, caller.stream.get());
+            CHECK(caller.seen(caller.stream.get()) == iota(HastyCaller::rows * HastyCaller::batches));
         }
 }
 
 TEST_CASE("a clone outlives its slot's next fills, without a wait") {
-    Consumer consumer;
+    HastyCaller caller;
     std::vector<tl::Batch<Cuda>> clones;
-    for (auto& batch : consumer.make_loader(Residency::host, 1)) clones.push_back(batch.clone());
-    for (const auto& clone : clones) consumer.take(clone, consumer.stream.get());
+    for (auto& batch : caller.make_loader(Residency::host, 1)) clones.push_back(batch.clone());
+    for (const auto& clone : clones) caller.take(clone, caller.stream.get());
     clones.clear();
-    CHECK(consumer.seen(consumer.stream.get()) == iota(Consumer::rows * Consumer::steps));
+    CHECK(caller.seen(caller.stream.get()) == iota(HastyCaller::rows * HastyCaller::batches));
 }
 
 TEST_CASE("a field that another library holds is on the batch's device, and outlives the batch") {
     DataLoader loader(counting(100), {.batch_size = 2, .slots = 2}, Cuda{.device = 0});
     const tl::detail::SharedField field(detail_lease(loader.next()), "x", "a test");
-    for (int step = 0; step < 5; ++step) loader.next();
+    for (int taken = 0; taken < 5; ++taken) loader.next();
     List held(2);
     gpu::copy(held.data(), field.data, 16, cudaMemcpyDeviceToHost, nullptr);
     cudaStreamSynchronize(nullptr);
@@ -52,10 +52,11 @@ TEST_CASE("a field that another library holds is on the batch's device, and outl
 
 TEST_CASE("a TCuda caller that never waits sees every batch whole") {
     for (const std::size_t streams : {1, 3}) {
-        constexpr std::size_t rows = Consumer::rows, count = rows * Consumer::steps;
-        const Matrices pipeline(count, 1, 1, 1, true);
-        tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCuda<double>> loader(pipeline.data, count, rows, 1, rows, 1,
-                                                                               1, streams);
+        constexpr std::size_t rows = HastyCaller::rows;
+        constexpr std::size_t count = rows * HastyCaller::batches;
+        const Matrices source(count, 1, 1, 1, true);
+        tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCuda<double>> loader(source.data, count, rows, 1, rows, 1, 1,
+                                                                               streams);
         const gpu::DeviceMemory kept = gpu::allocate_device(count * sizeof(double));
         auto* to = reinterpret_cast<double*>(kept.get());
         for (auto batch : loader) {
@@ -66,7 +67,7 @@ TEST_CASE("a TCuda caller that never waits sees every batch whole") {
         std::vector<double> seen(count);
         gpu::copy(seen.data(), kept.get(), count * sizeof(double), cudaMemcpyDeviceToHost, nullptr);
         gpu::check(cudaStreamSynchronize(nullptr), {"reading the test's results"});
-        CHECK(std::equal(seen.begin(), seen.end(), pipeline.inputs[0].GetMatrixArray()));
+        CHECK(std::equal(seen.begin(), seen.end(), source.inputs[0].GetMatrixArray()));
     }
 }
 
@@ -102,12 +103,13 @@ TEST_CASE("a product that cuBLAS runs on the wrong stream is caught") {
     CHECK(std::isnan(nn::Model<Cuda>(constant_graph({1, 2}), {.stream = stream.get()}).run({{"x", nan}}).values[0]));
 }
 
-TEST_CASE("a step neither allocates, copies nor waits") {
+TEST_CASE("a training step neither allocates, copies nor waits") {
     nn::Model<Cuda> model(small_cnn());
     const auto batch = Loader<Cuda>(patches(8), {.batch_size = 8, .workers = 0}).next();
     model.train(batch, {}, nn::Adam{});
     stand_in::reset({});
-    model.train(batch, {}, nn::Adam{}), model.reset_metrics();
+    model.train(batch, {}, nn::Adam{});
+    model.reset_metrics();
     const stand_in::Counts counts = stand_in::counts();
     CHECK(counts.launches > 20);
     CHECK(List{counts.allocations, counts.uploads, counts.stream_waits} == List{0, 0, 0});
@@ -128,7 +130,7 @@ TEST_CASE("a failure of any call of the net is an error that leaks nothing") {
 }
 #endif
 
-TEST_CASE("slots go round in turn, and views give Thrust iterators") {
+TEST_CASE("slots are used in rotation, and views give Thrust iterators") {
     Loader<Cuda> loader(counting(100), {.batch_size = 5, .workers = 0, .slots = 3});
     std::vector<const Index*> places;
     for (auto& batch : loader) {
@@ -158,7 +160,7 @@ TEST_CASE("a dataset that is uploaded in several pieces arrives whole") {
           xs(Loader<Reference>(data, options).next()));
 }
 
-TEST_CASE("a bad device number is refused") {
+TEST_CASE("a bad device id is refused") {
     CHECK_ERROR("Cuda{.device = 999}: cudaErrorInvalidDevice", Loader<Cuda>(counting(1), {}, {.device = 999}));
     CHECK_ERROR("Cuda{.device = -1}", Loader<Cuda>(counting(1), {}, {.device = -1}));
 }

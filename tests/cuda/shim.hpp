@@ -12,8 +12,12 @@
 
 #include <stdexcept>
 
-inline thread_local uint3 threadIdx, blockIdx; // NOLINT(readability-identifier-naming)
-inline thread_local dim3 blockDim, gridDim;    // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+inline thread_local uint3 threadIdx;
+inline thread_local uint3 blockIdx;
+inline thread_local dim3 blockDim;
+inline thread_local dim3 gridDim;
+// NOLINTEND(readability-identifier-naming)
 
 namespace stand_in {
 
@@ -32,9 +36,11 @@ template <class Function>
 void for_each_n(const cuda_cub::execute_on_stream_nosync& policy, counting_iterator<int> first, int count,
                 const Function& function) {
     cudaLaunchConfig_t config{};
-    config.gridDim = config.blockDim = dim3(1), config.stream = get_stream(policy);
+    config.gridDim = dim3(1);
+    config.blockDim = dim3(1);
+    config.stream = get_stream(policy);
     const auto all = [=] {
-        for (int i = count; i-- > 0;) function(*first + i);
+        for (int i = count - 1; i >= 0; --i) function(*first + i);
     };
     if (stand_in::queue_kernel(config, all) != cudaSuccess) throw std::runtime_error("parallel_for failed");
 }

@@ -28,7 +28,8 @@ struct State : Scheduler {
     std::mutex mutex;
     Settings settings;
     Counts counts;
-    long handles = 0, streams_made = 0;
+    long handles = 0;
+    long streams_made = 0;
     std::mt19937_64 random;
     std::shared_ptr<Queue> default_queues[device_count] = {std::make_shared<Queue>(Queue{0}),
                                                            std::make_shared<Queue>(Queue{1})};
@@ -52,8 +53,10 @@ enum class OnFailure { skip, proceed };
 template <class Body> cudaError_t call(OnFailure on_failure, Body body) {
     State& s = state();
     const std::lock_guard lock(s.mutex);
-    const long number = s.counts.calls++, failing = s.settings.failing_call;
-    const bool fails = failing >= 0 && (s.settings.sticky ? number >= failing : number == failing);
+    const long index = s.counts.calls;
+    ++s.counts.calls;
+    const long failing = s.settings.failing_call;
+    const bool fails = failing >= 0 && (s.settings.sticky ? index >= failing : index == failing);
     if (fails && s.settings.sticky) s.drop_work();
     if (s.settings.seed != 0) s.wander(s.random);
     s.close_memory();
@@ -81,7 +84,9 @@ cudaError_t allocate(Memory& memory, void** result, std::size_t bytes, std::size
 void reset(const Settings& settings) {
     State& s = state();
     const std::lock_guard lock(s.mutex);
-    s.settings = settings, s.counts = {}, s.streams_made = 0;
+    s.settings = settings;
+    s.counts = {};
+    s.streams_made = 0;
     s.random.seed(settings.seed);
     last_error = cudaSuccess;
 }
@@ -102,7 +107,8 @@ cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()>
             return cudaErrorInvalidConfiguration;
         ++s.counts.launches;
         const auto work = [grid = config.gridDim, block = config.blockDim, thread] {
-            gridDim = grid, blockDim = block;
+            gridDim = grid;
+            blockDim = block;
             for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x)
                 for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) thread();
         };
@@ -156,7 +162,10 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/)
 }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-    return call(OnFailure::skip, [&](State& s) { *total = s.settings.device_bytes, *free = *total - s.device.used; });
+    return call(OnFailure::skip, [&](State& s) {
+        *total = s.settings.device_bytes;
+        *free = *total - s.device.used;
+    });
 }
 
 cudaError_t cudaMalloc(void** result, size_t bytes) {
@@ -178,25 +187,38 @@ cudaError_t cudaFreeHost(void* memory) {
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     require(flags == cudaStreamNonBlocking, "streams that synchronise with stream 0 are not modelled");
     return call(OnFailure::skip, [&](State& s) {
-        *stream = new CUstream_st{std::make_shared<Queue>(Queue{device_now, s.streams_made++ == 0})};
+        *stream = new CUstream_st{std::make_shared<Queue>(Queue{device_now, s.streams_made == 0})};
+        ++s.streams_made;
         ++s.handles;
     });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    return call(OnFailure::proceed, [&](State& s) { delete stream, --s.handles; });
+    return call(OnFailure::proceed, [&](State& s) {
+        delete stream;
+        --s.handles;
+    });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return call(OnFailure::proceed, [&](State& s) { ++s.counts.stream_waits, s.drain(queue_of(stream)); });
+    return call(OnFailure::proceed, [&](State& s) {
+        ++s.counts.stream_waits;
+        s.drain(queue_of(stream));
+    });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
-    return call(OnFailure::skip, [&](State& s) { *event = new CUevent_st{device_now}, ++s.handles; });
+    return call(OnFailure::skip, [&](State& s) {
+        *event = new CUevent_st{device_now};
+        ++s.handles;
+    });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    return call(OnFailure::proceed, [&](State& s) { delete event, --s.handles; });
+    return call(OnFailure::proceed, [&](State& s) {
+        delete event;
+        --s.handles;
+    });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -243,7 +265,10 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
         require(s.device.holds(to, bytes) == (kind != cudaMemcpyDeviceToHost) &&
                     s.device.holds(from, bytes) == (kind != cudaMemcpyHostToDevice),
                 "a copy is out of bounds, or not in the direction that it says");
-        if (kind == cudaMemcpyHostToDevice) ++s.counts.uploads, s.counts.uploaded_bytes += static_cast<long>(bytes);
+        if (kind == cudaMemcpyHostToDevice) {
+            ++s.counts.uploads;
+            s.counts.uploaded_bytes += static_cast<long>(bytes);
+        }
         s.add(queue_of(stream), {.work = [=] { std::memcpy(to, from, bytes); }});
     });
 }
@@ -255,11 +280,17 @@ static cublasStatus_t blas_status(cudaError_t status) {
 const char* cublasGetStatusName(cublasStatus_t /*status*/) { return "CUBLAS_STATUS_EXECUTION_FAILED"; }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-    return blas_status(call(OnFailure::skip, [&](State& s) { *handle = new cublasContext, ++s.handles; }));
+    return blas_status(call(OnFailure::skip, [&](State& s) {
+        *handle = new cublasContext;
+        ++s.handles;
+    }));
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
-    return blas_status(call(OnFailure::proceed, [&](State& s) { delete handle, --s.handles; }));
+    return blas_status(call(OnFailure::proceed, [&](State& s) {
+        delete handle;
+        --s.handles;
+    }));
 }
 
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
@@ -279,17 +310,22 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
                                          int m, int n, int k, const float* alpha, const float* A, int lda,
                                          long long strideA, const float* B, int ldb, long long strideB,
                                          const float* beta, float* C, int ldc, long long strideC, int batchCount) {
-    const bool plain_a = transa == CUBLAS_OP_N, plain_b = transb == CUBLAS_OP_N;
+    const bool plain_a = transa == CUBLAS_OP_N;
+    const bool plain_b = transb == CUBLAS_OP_N;
     require(std::min({m, n, k}) > 0 && lda >= (plain_a ? m : k) && ldb >= (plain_b ? k : n) && ldc >= m,
             "a product's sizes are invalid");
     require(batchCount == 1 || strideC >= static_cast<long long>(ldc) * n, "the results of a batch overlap");
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(batchCount), config.blockDim = dim3(1), config.stream = handle->stream;
+    config.gridDim = dim3(batchCount);
+    config.blockDim = dim3(1);
+    config.stream = handle->stream;
     return blas_status(queue_kernel(config, [=, scale = *alpha, keep = *beta] {
-        const float *a = A + blockIdx.x * strideA, *b = B + blockIdx.x * strideB;
+        const float* a = A + blockIdx.x * strideA;
+        const float* b = B + blockIdx.x * strideB;
         for (long j = 0; j < n; ++j)
             for (long i = 0; i < m; ++i) {
-                float sum = 0, &c = C[blockIdx.x * strideC + j * ldc + i];
+                float sum = 0;
+                float& c = C[blockIdx.x * strideC + j * ldc + i];
                 for (long l = 0; l < k; ++l)
                     sum += a[plain_a ? l * lda + i : i * lda + l] * b[plain_b ? j * ldb + l : l * ldb + j];
                 c = scale * sum + (keep == 0 ? 0 : keep * c);

@@ -24,14 +24,21 @@ enum class Fault {
 struct Settings {
     std::uint64_t seed = 0; ///< 0 runs only what a synchronisation depends on.
     Fault fault = Fault::none;
-    long failing_call = -1;                 ///< The number of the call that fails, counted from 0.
+    long failing_call = -1;                 ///< The index of the call that fails, counted from 0.
     bool sticky = false;                    ///< Whether every later call fails too, and queued work is lost.
     cudaError_t count_status = cudaSuccess; ///< What cudaGetDeviceCount returns.
-    std::size_t device_bytes = std::size_t{1} << 32, pinned_bytes = std::size_t{1} << 32;
+    std::size_t device_bytes = std::size_t{1} << 32;
+    std::size_t pinned_bytes = std::size_t{1} << 32;
 };
 
 struct Counts {
-    long calls = 0, allocations = 0, resources = 0, launches = 0, uploads = 0, uploaded_bytes = 0, stream_waits = 0;
+    long calls = 0;
+    long allocations = 0;
+    long resources = 0;
+    long launches = 0;
+    long uploads = 0;
+    long uploaded_bytes = 0;
+    long stream_waits = 0;
     long selections[2] = {}; ///< Of each device. The first one makes a context there.
 };
 

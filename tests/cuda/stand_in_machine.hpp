@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 #include <deque>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <random>
@@ -32,7 +33,8 @@ public:
 
     void* allocate(std::size_t bytes, std::size_t limit) {
         if (bytes > limit - used) return nullptr;
-        const std::size_t padded = (bytes + 63) / 64 * 64, length = (padded + page - 1) / page * page;
+        const std::size_t padded = (bytes + 63) / 64 * 64;
+        const std::size_t length = (padded + page - 1) / page * page;
         auto* pages = static_cast<char*>(
             mmap(nullptr, length + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
         require(pages != MAP_FAILED && mprotect(pages, length, PROT_READ | PROT_WRITE) == 0, "out of address space");
@@ -55,9 +57,10 @@ public:
     }
 
     bool holds(const void* address, std::size_t bytes) const {
-        auto next = blocks_.upper_bound(static_cast<const char*>(address));
-        return next != blocks_.begin() &&
-               (--next, static_cast<const char*>(address) + bytes <= next->first + next->second.bytes);
+        const auto next = blocks_.upper_bound(static_cast<const char*>(address));
+        if (next == blocks_.begin()) return false;
+        const auto& [start, block] = *std::prev(next);
+        return static_cast<const char*>(address) + bytes <= start + block.bytes;
     }
 
     void protect(int access) const {
@@ -71,7 +74,8 @@ public:
 private:
     struct Block {
         char* pages;
-        std::size_t length, bytes;
+        std::size_t length;
+        std::size_t bytes;
     };
     static constexpr std::size_t page = 4096;
 
@@ -91,7 +95,8 @@ struct Mark {
 struct Operation {
     std::function<void()> work{};
     bool is_kernel = false;
-    std::shared_ptr<Mark> awaits{}, sets{};
+    std::shared_ptr<Mark> awaits{};
+    std::shared_ptr<Mark> sets{};
 };
 
 struct Queue {
@@ -111,11 +116,11 @@ public:
 
     /// Runs what the mark depends on, and nothing else.
     void reach(const Mark& mark) {
-        while (!mark.reached) step(mark.queue);
+        while (!mark.reached) run_next(mark.queue);
     }
 
     void drain(const std::shared_ptr<Queue>& queue) {
-        while (!queue->operations.empty()) step(queue);
+        while (!queue->operations.empty()) run_next(queue);
     }
 
     /// Runs a few operations that are free to run.
@@ -123,7 +128,7 @@ public:
         while (!busy_.empty() && random() % 5 < 2) {
             const std::shared_ptr<Queue> queue = busy_[random() % busy_.size()];
             const Operation& next = queue->operations.front();
-            if (!next.awaits || next.awaits->reached) step(queue);
+            if (!next.awaits || next.awaits->reached) run_next(queue);
         }
     }
 
@@ -138,16 +143,20 @@ public:
         if (std::exchange(open_, false)) device.protect(PROT_NONE);
     }
 
-    Memory device{true}, pinned{false};
+    Memory device{true};
+    Memory pinned{false};
 
 private:
-    void step(const std::shared_ptr<Queue>& queue) {
+    void run_next(const std::shared_ptr<Queue>& queue) {
         if (queue->operations.front().awaits) reach(*queue->operations.front().awaits);
         const Operation operation = std::move(queue->operations.front());
         queue->operations.pop_front();
         if (operation.work && !std::exchange(open_, true)) device.protect(PROT_READ | PROT_WRITE);
         if (operation.work) operation.work();
-        if (operation.sets) operation.sets->reached = true, operation.sets->time = std::chrono::steady_clock::now();
+        if (operation.sets) {
+            operation.sets->reached = true;
+            operation.sets->time = std::chrono::steady_clock::now();
+        }
         if (queue->operations.empty()) std::erase(busy_, queue);
     }
 

@@ -1,6 +1,8 @@
 // What only the stand-in can show: planted ordering faults, failures of each call, and the calls that are made.
 #include "consumer.cuh"
 
+#include <thread>
+
 using stand_in::Fault;
 using tl::Residency;
 
@@ -9,11 +11,11 @@ namespace {
 /// Whether an epoch comes out right. `wrong_stream` is a caller that forgets to set a library's stream.
 bool epoch_is_right(const stand_in::Settings& settings, Residency residency, bool wrong_stream = false) {
     stand_in::reset(settings);
-    Consumer consumer;
-    auto loader = consumer.make_loader(residency, 0);
-    cudaStream_t on = wrong_stream ? nullptr : consumer.stream.get();
-    for (auto& batch : loader) consumer.take(batch, on);
-    return consumer.seen(on) == iota(Consumer::rows * Consumer::steps);
+    HastyCaller caller;
+    auto loader = caller.make_loader(residency, 0);
+    cudaStream_t on = wrong_stream ? nullptr : caller.stream.get();
+    for (auto& batch : loader) caller.take(batch, on);
+    return caller.seen(on) == iota(HastyCaller::rows * HastyCaller::batches);
 }
 
 } // namespace
@@ -65,10 +67,10 @@ TEST_CASE("a failure of any one call, or of all from it on, is an error that lea
                                        .workers = failing % 3 == 0 ? 1 : 0,
                                        .slots = 2},
                                       tl::Cuda{.device = 1, .residency = residency});
-                    for (Index step = 0; step < 5; ++step)
+                    for (Index taken = 0; taken < 5; ++taken)
                         attempt([&] {
                             const auto batch = loader.next();
-                            CHECK((step == 2 ? xs(batch.clone()) : xs(batch)) == iota(2, 2 * step));
+                            CHECK((taken == 2 ? xs(batch.clone()) : xs(batch)) == iota(2, 2 * taken));
                         });
                 });
                 REQUIRE(stand_in::counts().resources == resources);
@@ -109,7 +111,7 @@ TEST_CASE(
             {.batch_size = 8, .sampler = tl::Shuffle{}, .transforms = {tl::on("x", tl::scale(2))}, .workers = 0},
             tl::Cuda{.residency = residency});
         stand_in::reset({});
-        for (int step = 0; step < 10; ++step) loader.next();
+        for (int taken = 0; taken < 10; ++taken) loader.next();
         const stand_in::Counts counts = stand_in::counts();
         CHECK(List{counts.uploads, counts.uploaded_bytes, counts.launches, counts.stream_waits} ==
               (residency == Residency::host ? List{10, Index{10} * 8 * (64 + 8), 10, 0} : List{0, 0, 20, 0}));

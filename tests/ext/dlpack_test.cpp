@@ -6,10 +6,12 @@ namespace dlpack_test {
 
 TEST_CASE("a DLPack tensor is the batch's memory, and holds its slot until it is deleted") {
     DataLoader loader(tl::array(iota(600), {100, 2, 3}, "x"), {.batch_size = 4, .slots = 2});
-    DLManagedTensor *first = nullptr, *twin = nullptr;
+    DLManagedTensor* first = nullptr;
+    DLManagedTensor* twin = nullptr;
     {
         const auto batch = loader.next();
-        first = tl::to_dlpack(batch, "x"), twin = tl::to_dlpack(batch, "x");
+        first = tl::to_dlpack(batch, "x");
+        twin = tl::to_dlpack(batch, "x");
         CHECK(first->dl_tensor.data == batch.get<Index>("x").data());
         CHECK_ERROR("to_dlpack: there is no field \"y\"", tl::to_dlpack(batch, "y"));
     }
@@ -18,7 +20,7 @@ TEST_CASE("a DLPack tensor is the batch's memory, and holds its slot until it is
           List{kDLCPU, 3, kDLInt, 64});
     CHECK(List(tensor.shape, tensor.shape + 3) + List(tensor.strides, tensor.strides + 3) == List{4, 2, 3, 6, 3, 1});
     twin->deleter(twin);
-    for (int step = 0; step < 5; ++step) loader.next();
+    for (int taken = 0; taken < 5; ++taken) loader.next();
     const auto other = loader.next();
     CHECK_ERROR("A tensor that shares a batch", loader.next());
     CHECK(one_epoch(DataLoader(tl::from_dlpack(first, "x"))) == iota(24));
@@ -47,7 +49,8 @@ TEST_CASE("a DLPack tensor with any strides is a dataset") {
 }
 
 TEST_CASE("a DLPack tensor that is refused is deleted once") {
-    Index one = 1, deleted = 0;
+    Index one = 1;
+    Index deleted = 0;
     DLManagedTensor tensor{{&one, {kDLCUDA, 0}, 1, {kDLComplex, 64, 1}, &one, nullptr, 0},
                            &deleted,
                            [](DLManagedTensor* self) { ++*static_cast<Index*>(self->manager_ctx); }};

@@ -36,10 +36,12 @@ TEST_CASE("an Eigen matrix's rows are the samples, in either storage order") {
     CHECK(read(column) == List{1, 4});
     CHECK(tl::from_eigen(column, "x").schema()[0].shape.rank() == 0);
 
-    const tl::AnyDataset borrowed = tl::from_eigen(by_row, "x"), owned = tl::from_eigen(decltype(by_row)(by_row), "x");
+    const tl::AnyDataset borrowed = tl::from_eigen(by_row, "x");
+    const tl::AnyDataset owned = tl::from_eigen(decltype(by_row)(by_row), "x");
     Eigen::Matrix<Index, -1, -1> narrow{{1}, {2}}; // It lies as a row-major one would, but is not borrowed.
     const tl::AnyDataset copied = tl::from_eigen(narrow, "x");
-    by_row(0, 0) = narrow(0, 0) = 9;
+    by_row(0, 0) = 9;
+    narrow(0, 0) = 9;
     CHECK(one_epoch(DataLoader(copied)) == List{1, 2});
     CHECK(one_epoch(DataLoader(borrowed))[0] == 9);
     CHECK(one_epoch(DataLoader(owned)) == iota(6));

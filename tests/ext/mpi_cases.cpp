@@ -3,6 +3,10 @@
 #include <tensorloader/ext/mpi.hpp>
 
 #include <cmath>
+#include <cstdio>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
 
 namespace tl = tensorloader;
 
@@ -23,7 +27,8 @@ int main(int argc, char** argv) {
                 return;
             }
 
-        float mean[] = {rank == 0 ? NAN : rank == 1 ? 2.F : 5.F};
+        const float mean_of_rank[] = {NAN, 2, 5};
+        float mean[] = {mean_of_rank[rank]};
         const tl::Index rows = tl::mpi::average(mean, rank);
         double sum[] = {static_cast<double>(options.shard.rank)};
         tl::mpi::sum(sum);

@@ -25,7 +25,7 @@ TEST_CASE("an autograd graph keeps the slot that it saved, until backward") {
     DataLoader loader(counting(100), {.batch_size = 3, .transforms = {tl::on("x", tl::cast(DType::f32))}, .slots = 2});
     const torch::Tensor weights = torch::ones(2, torch::requires_grad());
     const torch::Tensor loss = (weights * tl::to_torch(loader.next(), "x").slice(0, 1)).sum();
-    for (int step = 0; step < 5; ++step) loader.next();
+    for (int taken = 0; taken < 5; ++taken) loader.next();
     const auto other = loader.next();
     CHECK_ERROR("all 2 slots are held", loader.next());
     loss.backward();

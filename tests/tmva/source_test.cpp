@@ -5,6 +5,7 @@
 
 #include <Eigen/Core>
 
+#include <atomic>
 #include <thread>
 
 template <class Tuple>
@@ -14,10 +15,10 @@ using Owning = std::tuple<std::vector<tmva::Matrix>, tmva::Matrix, tmva::Matrix>
 static_assert(accepts<tmva::TensorInput> && accepts<Owning&> && !accepts<Owning>);
 static_assert(!accepts<std::tuple<std::vector<tmva::Matrix>&, tmva::Matrix&, tmva::Matrix&&>>);
 static_assert(
-    !std::constructible_from<tmva::detail::Kept<std::tuple<const Eigen::MatrixXd&>>, std::tuple<Eigen::VectorXd&>>);
+    !std::constructible_from<tmva::detail::KeptData<std::tuple<const Eigen::MatrixXd&>>, std::tuple<Eigen::VectorXd&>>);
 static_assert(
-    !std::constructible_from<tmva::detail::Kept<tmva::TMVAInput_t>, std::vector<tmva::Event*>&, tmva::DataSetInfo>);
-static_assert(!std::constructible_from<tmva::detail::Kept<tmva::Matrix>, const tmva::Matrix>);
+    !std::constructible_from<tmva::detail::KeptData<tmva::TMVAInput_t>, std::vector<tmva::Event*>&, tmva::DataSetInfo>);
+static_assert(!std::constructible_from<tmva::detail::KeptData<tmva::Matrix>, const tmva::Matrix>);
 
 /// It has accessors and no storage.
 struct Opaque {
@@ -47,10 +48,12 @@ TEST_CASE_TEMPLATE("each transposer writes its matrix and nothing else", T, floa
                 const Matrices source(count, 1, width, 0, true);
                 std::vector<const double*> rows;
                 for (Size i = 0; i < count; ++i) rows.push_back(source.inputs[0].GetMatrixArray() + i * width);
-                std::vector<T> expected(count * width + 4, -1), direct = expected, gathered = expected;
+                std::vector<T> expected(count * width + 4, -1);
+                std::vector<T> direct = expected;
+                std::vector<T> gathered = expected;
                 for (Size k = 0; k < count * width; ++k) expected[k] = T(input_value(k % count, 0, k / count));
                 const tmva::detail::Transposer transposer(isa);
-                transposer(rows.data(), rows.data(), count, width, direct.data());
+                transposer.transpose(rows.data(), rows.data(), count, width, direct.data());
                 transposer.gather(count, width, gathered.data(), [&](Size i) { return rows[i]; });
                 CHECK(direct == expected);
                 CHECK(gathered == expected);
@@ -76,7 +79,8 @@ template <class T, class Stored> void check_dataset(const tl::AnyDataset& data, 
     constexpr tl::DType type = tl::dtype_of<T>;
     REQUIRE(data.schema() == tl::Schema{{"input", type, input}, {"output", type, {outputs}}, {"weights", type, {1}}});
     const Index width = input[input.rank() - 1];
-    std::vector<T> seen, expected;
+    std::vector<T> seen;
+    std::vector<T> expected;
     for (auto& batch : tl::DataLoader(data, {.batch_size = 7, .sampler = tl::Shuffle{}, .workers = 2})) {
         for (const char* field : {"input", "output", "weights"})
             for (const T value : batch.template get<T>(field)) seen.push_back(value);

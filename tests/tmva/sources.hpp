@@ -5,7 +5,11 @@
 
 #include <tensorloader/tmva.hpp>
 
+#include <algorithm>
+#include <numeric>
 #include <random>
+#include <tuple>
+#include <vector>
 
 namespace tmva = tl::tmva;
 using Size = std::size_t;
@@ -28,7 +32,8 @@ template <class Matrix> struct MatricesOf {
     }
 
     std::vector<Matrix> inputs;
-    Matrix outputs, weights;
+    Matrix outputs;
+    Matrix weights;
     std::tuple<const std::vector<Matrix>&, const Matrix&, const Matrix&> data{inputs, outputs, weights};
 };
 
@@ -40,7 +45,8 @@ struct Events {
         for (Size s = 0; s < count; ++s) {
             for (Size k = 0; k < height * width; ++k) owned[s].SetVal(k, float(input_value(s, k / width, k % width)));
             for (Size j = 0; j < targets; ++j) owned[s].SetTarget(j, float(output_value(s, j)));
-            owned[s].SetClass(s % 3), owned[s].SetWeight(weight_value(s));
+            owned[s].SetClass(s % 3);
+            owned[s].SetWeight(weight_value(s));
             events.push_back(&owned[s]);
         }
     }
@@ -71,7 +77,8 @@ template <class Arch> std::vector<double> memory_of(const tmva::TTensorBatch<Arc
 /// The same by ROOT's offsets. The source holds its inputs and outputs as `Stored`.
 template <class T, class Stored = double>
 std::vector<double> expected_memory(const Sizes& samples, Size height, Size width, Size outputs, bool dense) {
-    const Size batch = samples.size(), inputs = batch * height * width;
+    const Size batch = samples.size();
+    const Size inputs = batch * height * width;
     std::vector<double> values(inputs + batch * outputs + batch);
     for (Size i = 0; i < batch; ++i) {
         for (Size r = 0; r < height; ++r)
@@ -91,7 +98,8 @@ void check_epochs(const Data& data, Size count, Size batch, Size height, Size wi
                                                outputs, 1 + count % 3);
     Sizes order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::mt19937 theirs(count), ours(count);
+    std::mt19937 theirs(count);
+    std::mt19937 ours(count);
     for (int epoch = 0; epoch < 3; ++epoch) {
         auto at = order.begin();
         for (auto made : loader) {
@@ -100,6 +108,7 @@ void check_epochs(const Data& data, Size count, Size batch, Size height, Size wi
             at += batch;
         }
         CHECK(Size(order.end() - at) == count % batch);
-        std::shuffle(order.begin(), order.end(), theirs), loader.Shuffle(ours);
+        std::shuffle(order.begin(), order.end(), theirs);
+        loader.Shuffle(ours);
     }
 }

@@ -1,40 +1,69 @@
 // Batches to, and datasets from, any library that speaks DLPack. Needs its header, of version 0.6 or later.
 #pragma once
 
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/shape.hpp>
+#include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/strided.hpp>
+#include <tensorloader/loader/batch.hpp>
 #include <tensorloader/loader/shared_field.hpp>
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
 namespace tensorloader {
 namespace detail {
 
-inline DLDataType dlpack_type(DType type) {
-    const DLDataTypeCode code = type == DType::bf16     ? kDLBfloat
-                                : is_float(type)        ? kDLFloat
-                                : facts(type).is_signed ? kDLInt
-                                                        : kDLUInt;
-    return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
+inline DLDataTypeCode dlpack_code(DType type) {
+    if (type == DType::bf16) return kDLBfloat;
+    if (is_float(type)) return kDLFloat;
+    return facts(type).is_signed ? kDLInt : kDLUInt;
 }
 
+inline DLDataType dlpack_type(DType type) {
+    return {.code = static_cast<std::uint8_t>(dlpack_code(type)),
+            .bits = static_cast<std::uint8_t>(CHAR_BIT * size_of(type)),
+            .lanes = 1};
+}
+
+/// Booleans are taken as unsigned integers.
 inline DType from_dlpack_type(DLDataType given) {
-    constexpr std::uint8_t boolean = 6; // kDLBool, from version 0.8 on.
-    if (given.code == boolean) given.code = kDLUInt;
-    for (int i = 0; i <= static_cast<int>(DType::f64); ++i)
-        if (const DLDataType own = dlpack_type(static_cast<DType>(i));
-            own.code == given.code && own.bits == given.bits && given.lanes == 1)
-            return static_cast<DType>(i);
+    constexpr std::uint8_t boolean_code = 6; // DLPack names it kDLBool from version 0.8 on.
+    if (given.code == boolean_code) given.code = kDLUInt;
+    for (int i = 0; i <= static_cast<int>(DType::f64); ++i) {
+        const auto type = static_cast<DType>(i);
+        const DLDataType candidate = dlpack_type(type);
+        if (candidate.code == given.code && candidate.bits == given.bits && given.lanes == 1) return type;
+    }
     fail({"its type has the code ", given.code, ", ", given.bits, " bits and ", given.lanes,
           " lanes. Convert it to integers or floats of 8 to 64 bits."});
 }
 
+/// An exported tensor with all that it points to: the lease on its data, its extents and its strides. The tensor's
+/// deleter destroys the whole of it.
 struct DlpackExport {
     explicit DlpackExport(SharedField shared) : field(std::move(shared)), layout(field.data, field.dtype, field.shape) {
         std::copy(field.shape.begin(), field.shape.end(), extents);
-        const DLDevice device{field.gpu < 0 ? kDLCPU : kDLCUDA, std::max(field.gpu, 0)};
-        tensor = {{field.data, device, field.shape.rank(), dlpack_type(field.dtype), extents, layout.strides, 0},
-                  this,
-                  [](DLManagedTensor* self) { delete static_cast<DlpackExport*>(self->manager_ctx); }};
+        const bool on_host = field.gpu < 0;
+        tensor.dl_tensor = {.data = field.data,
+                            .device = on_host ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, field.gpu},
+                            .ndim = field.shape.rank(),
+                            .dtype = dlpack_type(field.dtype),
+                            .shape = extents,
+                            .strides = layout.strides,
+                            .byte_offset = 0};
+        tensor.manager_ctx = this;
+        tensor.deleter = [](DLManagedTensor* self) { delete static_cast<DlpackExport*>(self->manager_ctx); };
     }
 
     SharedField field;
@@ -43,14 +72,17 @@ struct DlpackExport {
     DLManagedTensor tensor{};
 };
 
+/// `owner` keeps the tensor's data alive, or is null if the data is borrowed.
 inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name, std::string layout,
                                 std::shared_ptr<const void> owner) try {
-    if (const DLDeviceType type = tensor.device.device_type;
-        type != kDLCPU && type != kDLCUDAHost && type != kDLROCMHost)
-        fail({"it is on a device of type ", static_cast<int>(type), ". Copy it to the host first."});
+    const DLDeviceType device = tensor.device.device_type;
+    if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost)
+        fail({"it is on a device of type ", static_cast<int>(device), ". Copy it to the host first."});
     const Shape shape(std::span<const Index>(tensor.shape, std::max(tensor.ndim, 0)));
-    const auto* start = static_cast<const std::byte*>(tensor.data);
-    Strided array(start == nullptr ? nullptr : start + tensor.byte_offset, from_dlpack_type(tensor.dtype), shape);
+    const auto* first = static_cast<const std::byte*>(tensor.data);
+    if (first != nullptr) first += tensor.byte_offset;
+    Strided array(first, from_dlpack_type(tensor.dtype), shape);
+    // A tensor without strides is in C's order, as the array is to begin with.
     if (tensor.strides != nullptr) std::copy_n(tensor.strides, shape.rank(), array.strides);
     return array.dataset(name, std::move(layout), std::move(owner));
 } catch (const Error&) {
@@ -62,7 +94,8 @@ inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name,
 /// A field with the rows as its first axis, without a copy. The batch's slot stays leased until the tensor's `deleter`
 /// is called, which any thread may do. On a GPU, the data is ready in the order of the loader's stream.
 template <Architecture Arch> [[nodiscard]] DLManagedTensor* to_dlpack(const Batch<Arch>& batch, std::string_view name) {
-    return &(new detail::DlpackExport({detail_lease(batch), name, "to_dlpack"}))->tensor;
+    auto exported = std::make_unique<detail::DlpackExport>(detail::SharedField(detail_lease(batch), name, "to_dlpack"));
+    return &exported.release()->tensor; // From here on, the tensor's deleter owns it.
 }
 
 /// A dataset of one field, with the first axis as its samples. It takes the tensor over, also if it throws. Samples
@@ -75,7 +108,7 @@ inline AnyDataset from_dlpack(DLManagedTensor* tensor, const std::string& name, 
     return detail::import_dlpack(tensor->dl_tensor, name, std::move(layout), owner);
 }
 
-/// The same, but the data is borrowed and must outlive every loader over it.
+/// Like the overload above, but the data is borrowed and must outlive every loader over it.
 inline AnyDataset from_dlpack(const DLTensor& tensor, const std::string& name, std::string layout = "") {
     return detail::import_dlpack(tensor, name, std::move(layout), nullptr);
 }

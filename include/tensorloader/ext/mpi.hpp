@@ -2,27 +2,39 @@
 // `shard`, in the same order, from the thread that started MPI.
 #pragma once
 
+#include <tensorloader/core/dtype.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/schema.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/loader/options.hpp>
+#include <tensorloader/loader/shard.hpp>
 
 #include <mpi.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <cstdio>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
 
 namespace tensorloader::mpi {
 namespace detail {
 
 using namespace tensorloader::detail;
 
-/// Every rank of the job has this one, so they can end in good order.
-class SharedError : public Error {
+/// An error that every rank of the job throws at once, so that all can end MPI in good order and none need abort.
+class JobWideError : public Error {
 public:
     using Error::Error;
 };
 
-/// MPI returns errors only to those who changed its handler.
+/// Throws if an MPI call failed. By default MPI aborts instead, so this matters only if the user changed its handler.
 inline void check(int status) {
     if (status == MPI_SUCCESS) return;
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -32,81 +44,125 @@ inline void check(int status) {
 }
 
 inline Shard shard_of(MPI_Comm ranks) {
-    int started = 0, ended = 0;
-    MPI_Initialized(&started), MPI_Finalized(&ended);
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
     if (started == 0 || ended != 0)
         fail({"MPI is not running. Do this inside mpi::run, or between MPI_Init and MPI_Finalize."});
     Shard shard;
-    check(MPI_Comm_rank(ranks, &shard.rank)), check(MPI_Comm_size(ranks, &shard.world));
+    check(MPI_Comm_rank(ranks, &shard.rank));
+    check(MPI_Comm_size(ranks, &shard.world));
     return shard;
 }
 
+/// Every rank of the communicator calls this. If those are only some of the job's ranks, it is an ordinary Error.
 [[noreturn]] inline void fail_together(MPI_Comm ranks, std::initializer_list<Piece> pieces) {
-    if (shard_of(ranks).world == shard_of(MPI_COMM_WORLD).world) throw SharedError(join(pieces));
+    if (shard_of(ranks).world == shard_of(MPI_COMM_WORLD).world) throw JobWideError(join(pieces));
     fail(pieces);
 }
 
-enum class Call { compare, sum, average, finish, end };
+/// The collective calls of this header. `end` is the one that `run` makes when its program has returned.
+enum class Collective : Index { compare, sum, average, finish, end };
 
-/// Once a rank has gone on to MPI_Finalize, any call would wait for it for ever.
-inline std::atomic<bool> some_rank_has_ended{false};
+/// What a rank tells the others at the start of each collective call. It is sent as an array of 64-bit integers.
+struct Announcement {
+    Collective call = Collective::compare;
+    Index values = 0; ///< How many it is about to add up.
+    Index rows = 0;   ///< How many its means are over.
+};
 
-/// Every call starts with this one exchange, so ranks that are out of step find out, where MPI would hang or mix up
-/// their data. It tells whether `count` is the same everywhere, and returns the sum of `share`.
-inline Index meet(MPI_Comm ranks, Call call, Index count, Index share = 0) {
-    if (some_rank_has_ended) throw SharedError("some rank has ended early, so the job cannot go on.");
-    using Note = std::array<Index, 3>;
-    const Note own{static_cast<Index>(call), count, share};
-    std::vector<Note> all(shard_of(ranks).world);
-    check(MPI_Allgather(own.data(), 3, MPI_INT64_T, all.data(), 3, MPI_INT64_T, ranks));
-    some_rank_has_ended =
-        std::any_of(all.begin(), all.end(), [](const Note& note) { return note[0] == static_cast<Index>(Call::end); });
-    const auto describe = [](const Note& note) {
-        const char* doings[] = {"compares settings", "sums", "averages", "has finished", "has reached its end"};
-        return join({doings[note[0]], note[1] == 0 ? "" : join({" ", note[1], " values"})});
-    };
-    Index total = 0;
-    for (std::size_t rank = 0; rank < all.size(); total += all[rank++][2])
-        if (all[rank][0] != all[0][0] || all[rank][1] != all[0][1])
-            fail_together(ranks, {"the ranks are out of step: rank 0 ", describe(all[0]), " while rank ", rank, " ",
-                                  describe(all[rank]), ". Every rank must take every step, also with an empty batch."});
-    return total;
+inline std::string describe_call(const Announcement& announcement) {
+    const char* const verbs[] = {"compares settings", "sums", "averages", "has finished", "has reached its end"};
+    const char* verb = verbs[static_cast<Index>(announcement.call)];
+    if (announcement.values == 0) return verb;
+    return join({verb, " ", announcement.values, " values"});
 }
 
-/// MPI counts in ints.
+/// Once a rank has gone on to MPI_Finalize, any collective call would wait for it for ever.
+inline std::atomic<bool> some_rank_has_ended{false};
+
+/// Throws on every rank unless all are making the same call with as many values, and returns the sum of their rows.
+/// Each collective call starts with this, because MPI itself would hang, or mix up the data of different calls.
+inline Index announce(MPI_Comm ranks, const Announcement& own) {
+    if (some_rank_has_ended) throw JobWideError("some rank has ended early, so the job cannot go on.");
+
+    constexpr int integers = 3;
+    static_assert(sizeof(Announcement) == integers * sizeof(Index));
+    std::vector<Announcement> all(shard_of(ranks).world);
+    check(MPI_Allgather(&own, integers, MPI_INT64_T, all.data(), integers, MPI_INT64_T, ranks));
+    const auto has_ended = [](const Announcement& other) { return other.call == Collective::end; };
+    some_rank_has_ended = std::any_of(all.begin(), all.end(), has_ended);
+
+    Index total_rows = 0;
+    for (std::size_t rank = 0; rank < all.size(); ++rank) {
+        if (all[rank].call != all[0].call || all[rank].values != all[0].values)
+            fail_together(ranks,
+                          {"the ranks are out of step: rank 0 ", describe_call(all[0]), " while rank ", rank, " ",
+                           describe_call(all[rank]), ". Every rank must take every step, also with an empty batch."});
+        total_rows += all[rank].rows;
+    }
+    return total_rows;
+}
+
+// MPI counts in ints, so longer arrays are sent in pieces, and longer texts are cut.
+inline constexpr std::size_t max_values_per_call = std::size_t{1} << 28;
+inline constexpr std::size_t max_text_bytes = std::size_t{1} << 30;
+
+/// Replaces each value with its sum over the ranks.
 template <OneOf<float, double> T> void add_up(std::span<T> values, MPI_Comm ranks) {
-    for (std::size_t done = 0, count = 0; done < values.size(); done += count) {
-        count = std::min<std::size_t>(values.size() - done, 1 << 28);
-        check(MPI_Allreduce(MPI_IN_PLACE, &values[done], static_cast<int>(count),
-                            std::same_as<T, float> ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, ranks));
+    MPI_Datatype type = std::same_as<T, float> ? MPI_FLOAT : MPI_DOUBLE;
+    for (std::size_t first = 0; first < values.size(); first += max_values_per_call) {
+        const std::size_t count = std::min(values.size() - first, max_values_per_call);
+        check(MPI_Allreduce(MPI_IN_PLACE, &values[first], static_cast<int>(count), type, MPI_SUM, ranks));
     }
 }
 
-inline std::string text_of(int rank, std::string text, MPI_Comm ranks) {
-    int size = static_cast<int>(std::min<std::size_t>(text.size(), 1 << 30));
-    check(MPI_Bcast(&size, 1, MPI_INT, rank, ranks));
+/// Returns, on every rank, the text that the rank `sender` gave.
+inline std::string broadcast_text(int sender, std::string text, MPI_Comm ranks) {
+    int size = static_cast<int>(std::min(text.size(), max_text_bytes));
+    check(MPI_Bcast(&size, 1, MPI_INT, sender, ranks));
     text.resize(size);
-    check(MPI_Bcast(text.data(), size, MPI_CHAR, rank, ranks));
+    check(MPI_Bcast(text.data(), size, MPI_CHAR, sender, ranks));
     return text;
+}
+
+inline const char* name_of_tail(Tail tail) {
+    if (tail == Tail::keep) return "keep";
+    if (tail == Tail::drop) return "drop";
+    return "pad";
+}
+
+/// Aborts the job with a status other than 0. A shell sees only the low byte, so a multiple of 256 becomes 1.
+inline void abort_job(int status) {
+    constexpr int shell_statuses = 256;
+    MPI_Abort(MPI_COMM_WORLD, status % shell_statuses == 0 ? 1 : status);
 }
 
 } // namespace detail
 
+/// This process's rank, and how many ranks there are.
 inline Shard shard(MPI_Comm ranks = MPI_COMM_WORLD) { return detail::shard_of(ranks); }
 
 /// Throws on every rank unless all give the same `value`. `what` names it in the message, as in "the model".
 inline void require_same(const std::string& what, const std::string& value, MPI_Comm ranks = MPI_COMM_WORLD) {
-    detail::meet(ranks, detail::Call::compare, 0);
+    detail::announce(ranks, {.call = detail::Collective::compare});
     const Shard own = shard(ranks);
-    const std::string first = detail::text_of(0, value, ranks);
-    int other = value == first ? own.world : own.rank;
-    detail::check(MPI_Allreduce(MPI_IN_PLACE, &other, 1, MPI_INT, MPI_MIN, ranks));
-    if (other != own.world)
-        detail::fail_together(ranks, {"the ranks differ in ", what, ": rank 0 has ", first, ", but rank ", other,
-                                      " has ", detail::text_of(other, value, ranks), ". Give every rank the same."});
+    const std::string expected = detail::broadcast_text(0, value, ranks);
+
+    // The minimum is the lowest rank whose value differs from rank 0's.
+    const int no_rank = own.world;
+    int differing_rank = value == expected ? no_rank : own.rank;
+    detail::check(MPI_Allreduce(MPI_IN_PLACE, &differing_rank, 1, MPI_INT, MPI_MIN, ranks));
+    if (differing_rank == no_rank) return;
+
+    const std::string differing = detail::broadcast_text(differing_rank, value, ranks);
+    detail::fail_together(ranks, {"the ranks differ in ", what, ": rank 0 has ", expected, ", but rank ",
+                                  differing_rank, " has ", differing, ". Give every rank the same."});
 }
 
-/// The options with this rank's shard, once the ranks have found that their loaders will make the same steps.
+/// The options with this rank's shard, once the ranks have found that their loaders will make the same global
+/// batches.
 template <Dataset Data>
 [[nodiscard]] LoaderOptions sharded(const Data& data, LoaderOptions options, MPI_Comm ranks = MPI_COMM_WORLD) {
     std::string fields;
@@ -115,7 +171,7 @@ template <Dataset Data>
     require_same("the dataset size", std::to_string(data.size()), ranks);
     require_same("the batch size", std::to_string(options.batch_size), ranks);
     require_same("the sampler", options.sampler.fingerprint(), ranks);
-    require_same("the tail", options.tail == Tail::keep ? "keep" : options.tail == Tail::drop ? "drop" : "pad", ranks);
+    require_same("the tail", detail::name_of_tail(options.tail), ranks);
     require_same("the dataset's fields", fields, ranks);
     options.shard = shard(ranks);
     return options;
@@ -123,7 +179,7 @@ template <Dataset Data>
 
 /// Replaces each value with its sum over the ranks.
 inline void sum(std::span<double> values, MPI_Comm ranks = MPI_COMM_WORLD) {
-    detail::meet(ranks, detail::Call::sum, std::ssize(values));
+    detail::announce(ranks, {.call = detail::Collective::sum, .values = std::ssize(values)});
     detail::add_up(values, ranks);
 }
 
@@ -131,8 +187,10 @@ inline void sum(std::span<double> values, MPI_Comm ranks = MPI_COMM_WORLD) {
 /// those are. A rank with no rows adds nothing, whatever its values.
 inline Index average(std::span<float> means, Index rows, MPI_Comm ranks = MPI_COMM_WORLD) {
     if (rows < 0) detail::fail({"mpi::average: rows is ", rows, ". Give batch.valid()."});
-    const Index total = detail::meet(ranks, detail::Call::average, std::ssize(means), rows);
+    const Index total =
+        detail::announce(ranks, {.call = detail::Collective::average, .values = std::ssize(means), .rows = rows});
     const float share = rows == 0 ? 0 : static_cast<float>(rows) / static_cast<float>(total);
+    // The mean of no rows may be a NaN, which a share of 0 would not remove.
     for (float& mean : means) mean = rows == 0 ? 0 : mean * share;
     detail::add_up(means, ranks);
     return total;
@@ -140,30 +198,31 @@ inline Index average(std::span<float> means, Index rows, MPI_Comm ranks = MPI_CO
 
 /// Call it after your last use of a communicator: a rank that left its loop early then ends the others' wait with an
 /// error. `run` does this for MPI_COMM_WORLD.
-inline void finish(MPI_Comm ranks = MPI_COMM_WORLD) { detail::meet(ranks, detail::Call::finish, 0); }
+inline void finish(MPI_Comm ranks = MPI_COMM_WORLD) { detail::announce(ranks, {.call = detail::Collective::finish}); }
 
 /// Starts MPI, calls `program`, ends MPI and returns the exit status. An exception on one rank is printed and ends the
 /// whole job, and so does a rank that returns while the others still train on MPI_COMM_WORLD.
 template <std::invocable Program> [[nodiscard]] int run(int& argc, char**& argv, Program program) {
-    int threads = 0, status = 0;
-    // The loader's workers never call MPI.
-    detail::check(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads));
+    // The loader's workers never call MPI, so this level of support for threads is enough.
+    int thread_support = 0;
+    detail::check(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_support));
     const int rank = shard().rank;
+    int status = 0;
     try {
         if constexpr (std::is_void_v<std::invoke_result_t<Program>>)
             program();
         else
             status = program();
-        // A shell sees only the low byte.
-        if (status != 0) MPI_Abort(MPI_COMM_WORLD, status % 256 == 0 ? 1 : status);
-        detail::meet(MPI_COMM_WORLD, detail::Call::end, 0);
-    } catch (const detail::SharedError& error) {
+        if (status != 0) detail::abort_job(status);
+        detail::announce(MPI_COMM_WORLD, {.call = detail::Collective::end});
+    } catch (const detail::JobWideError& error) {
         if (rank == 0) std::fprintf(stderr, "%s\n", error.what());
         status = 1;
     } catch (...) {
         std::fprintf(stderr, "rank %d: %s\n", rank, detail::current_message().c_str());
         std::fflush(nullptr);
-        MPI_Abort(MPI_COMM_WORLD, status = 1);
+        status = 1;
+        detail::abort_job(status);
     }
     MPI_Finalize();
     return status;

@@ -2,6 +2,10 @@
 #pragma once
 
 #include <tensorloader/tmva/buffer.hpp>
+#include <tensorloader/tmva/common.hpp>
+
+#include <cstddef>
+#include <type_traits>
 
 namespace tensorloader::tmva::detail {
 
@@ -23,7 +27,7 @@ public:
     T* GetDataPointer() const { return buffer_.data(); }
     const Buffer<T, Access>& GetDeviceBuffer() const { return buffer_; }
 
-    /// Checked.
+    /// Throws if the element is outside the matrix.
     auto operator()(std::size_t row, std::size_t column) const -> std::invoke_result_t<Access, T*> {
         check_element(row, column, rows_, columns_);
         return buffer_[column * rows_ + row];
@@ -31,7 +35,8 @@ public:
 
 private:
     Buffer<T, Access> buffer_;
-    std::size_t rows_ = 0, columns_ = 0;
+    std::size_t rows_ = 0;
+    std::size_t columns_ = 0;
 };
 
 } // namespace tensorloader::tmva::detail

@@ -1,8 +1,20 @@
 // ROOT's name for the architecture whose batches are in a GPU's memory.
 #pragma once
 
+#include <tensorloader/arch/cuda/buffers.cuh>
 #include <tensorloader/arch/cuda/cuda.cuh>
+#include <tensorloader/arch/cuda/runtime.cuh>
 #include <tensorloader/tmva/architectures.hpp>
+#include <tensorloader/tmva/batch_matrix.hpp>
+#include <tensorloader/tmva/batch_tensor.hpp>
+#include <tensorloader/tmva/buffer.hpp>
+
+#include <cuda_runtime.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <memory>
 
 namespace tensorloader::tmva {
 
@@ -44,13 +56,15 @@ private:
 
 namespace detail {
 
+/// How the host reaches an element in device memory.
 struct DeviceAccess {
     int device = 0;
 
     template <Scalar T> TCudaDeviceReference<T> operator()(T* address) const { return {address, device}; }
 };
 
-/// Pairs of a pinned and a device buffer, for a caller on the default stream of the current device.
+/// TCuda's counterpart of HostSlots. A slot is a pinned buffer and a device buffer of the same size. They belong to the
+/// device that is current when the loader is made, and the caller works on its default stream.
 class DeviceSlots {
 public:
     using Access = DeviceAccess;
@@ -58,16 +72,20 @@ public:
     Access access() const { return {device_}; }
 
     std::unique_ptr<Buffers> allocate(Index bytes) const {
-        auto slot = std::make_unique<cuda::DeviceBuffers>(cuda::Consumer{device_, nullptr}, bytes, bytes, 0, nullptr);
+        const cuda::Consumer consumer{.device = device_, .stream = nullptr};
+        const cuda::SlotBytes sizes{.pinned = bytes, .copied = bytes};
+        auto slot = std::make_unique<cuda::DeviceBuffers>(consumer, sizes);
         std::memset(slot->pinned(), 0, bytes);
         slot->outputs = {slot->device()};
         return slot;
     }
 
+    /// Calls `write` with the pinned buffer, and queues the copy of that to the device.
     template <std::invocable<std::byte*> Write> void fill(Buffers& buffers, Write write) const {
         auto& slot = static_cast<cuda::DeviceBuffers&>(buffers);
-        const auto stage = [&] { write(slot.pinned()); };
-        slot.fill(true, stage, [](cudaStream_t /*stream*/) {});
+        const auto write_pinned = [&] { write(slot.pinned()); };
+        const auto launch_nothing = [](cudaStream_t /*stream*/) {};
+        slot.fill(/*crosses_bus=*/true, write_pinned, launch_nothing);
     }
 
 private:

@@ -1,8 +1,19 @@
 // Reads batches from a tuple of events and the description of their classes.
 #pragma once
 
-#include <tensorloader/tmva/layout.hpp>
+#include <tensorloader/core/attributes.hpp>
+#include <tensorloader/tmva/batch_layout.hpp>
+#include <tensorloader/tmva/cache_lines.hpp>
+#include <tensorloader/tmva/common.hpp>
 #include <tensorloader/tmva/transposer.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::tmva::detail {
 
@@ -19,106 +30,141 @@ concept EventData = std::tuple_size<Data>::value == 2 && requires(const Data& da
 };
 
 /// An event that lends all its variables at once.
-template <class E>
-concept ListsValues = requires(const E& event) {
+template <class EventType>
+concept ListsValues = requires(const EventType& event) {
     { event.GetValues() } -> OneOf<const std::vector<float>&, const std::vector<double>&>;
 };
 
-/// Each read checks its events, because they may have changed. With `Plain`, variables are read one at a time.
+/// Refers to the data and the layout. Each read checks its events, because they may have changed since the last. With
+/// `Plain`, variables are read one at a time and nothing is prefetched.
 template <EventData Data, bool Plain> class EventSource {
 public:
-    using Event = std::remove_cvref_t<decltype(*std::get<0>(std::declval<const Data&>())[0])>;
+    using EventType = std::remove_cvref_t<decltype(*std::get<0>(std::declval<const Data&>())[0])>;
 
-    EventSource(const Data& data, const Layout& layout) : data_(data), layout_(layout) {
-        if (static_cast<std::size_t>(std::get<0>(data).size()) < layout.samples)
-            fail({"there are ", std::get<0>(data).size(), " events, but ", layout.samples, " samples are asked for."});
+    EventSource(const Data& data, const BatchLayout& layout) : data_(data), layout_(layout) {
+        if (static_cast<std::size_t>(events().size()) < layout.samples)
+            fail({"there are ", events().size(), " events, but ", layout.samples, " samples are asked for."});
     }
 
+    /// Events fit either layout, so they do not change the choice.
     bool is_dense() const { return layout_.dense; }
 
-    void check() const { check_variables(0, event(0).GetNVariables()), check_targets(0, event(0).GetNTargets()); }
+    /// Checks the first event, so that most wrong sizes are found when the loader is made.
+    void check() const {
+        check_variables(0, event(0).GetNVariables());
+        check_targets(0, event(0).GetNTargets());
+    }
 
-    /// One pass, because reaching an event costs more than reading it.
-    template <Scalar T> void read(Samples samples, const Parts<T>& to, Transposer& transposer) const {
-        const std::size_t count = samples.size(), size = layout_.height * layout_.width;
-        const auto visit = [&](std::size_t i) -> const Event& {
-            if constexpr (!Plain) prefetch(samples, i);
+    /// Writes all the wanted parts in one pass, because reaching an event costs more than reading it.
+    template <Scalar T> void read(SampleIndices samples, const BatchParts<T>& to, Transposer& transposer) const {
+        const std::size_t count = samples.size();
+
+        // Writes the output and the weight of row i, and returns its event so that the caller can write the input.
+        const auto start_row = [&](std::size_t i) -> const EventType& {
+            if constexpr (!Plain) prefetch_after(samples, i);
             if (to.output != nullptr) read_output(samples[i], to.output + i, count);
             if (to.weights != nullptr) to.weights[i] = static_cast<T>(event(samples[i]).GetWeight());
             return event(samples[i]);
         };
-        if constexpr (!Plain && ListsValues<Event>) {
-            const auto values_at = [&](std::size_t i) {
-                const auto& values = visit(i).GetValues();
-                check_variables(samples[i], values.size());
-                return values.data();
-            };
-            if (to.input != nullptr && layout_.dense)
-                return transposer.gather(count, layout_.width, to.input, values_at);
-            if (to.input != nullptr) return transpose_each(count, to.input, transposer, values_at);
+
+        if constexpr (!Plain && ListsValues<EventType>) {
+            if (to.input != nullptr) {
+                // Both ways to transpose call this exactly once for each row, in order.
+                const auto variables_of_row = [&](std::size_t i) {
+                    const auto& values = start_row(i).GetValues();
+                    check_variables(samples[i], values.size());
+                    return values.data();
+                };
+                if (layout_.dense)
+                    transposer.gather(count, layout_.width, to.input, variables_of_row);
+                else
+                    transpose_each_sample(count, to.input, transposer, variables_of_row);
+                return;
+            }
         }
+
+        const std::size_t matrix_size = layout_.height * layout_.width;
         for (std::size_t i = 0; i < count; ++i) {
-            visit(i);
-            if (to.input != nullptr && layout_.dense) read_variables(samples[i], 1, to.input + i, 0, count);
-            if (to.input != nullptr && !layout_.dense)
-                read_variables(samples[i], layout_.height, to.input + i * size, 1, layout_.height);
+            start_row(i);
+            if (to.input == nullptr) continue;
+            if (layout_.dense)
+                read_variables(samples[i], 1, to.input + i, 0, count);
+            else
+                read_variables(samples[i], layout_.height, to.input + i * matrix_size, 1, layout_.height);
         }
     }
 
-    const Event& event(std::size_t sample) const {
-        const auto& pointer = std::get<0>(data_)[sample];
+    const EventType& event(std::size_t sample) const {
+        const auto& pointer = events()[sample];
         if (pointer == nullptr) fail({"event ", sample, " is a null pointer."});
         return *pointer;
     }
 
-    /// to[r * down + c * across] is variable r * width + c.
+    /// Writes an event's variables as a matrix with `rows` rows. Its element (r, c) is variable r * width + c.
     template <Scalar T>
-    void read_variables(std::size_t sample, std::size_t rows, T* to, std::size_t down, std::size_t across) const {
-        const Event& source = event(sample);
+    void read_variables(std::size_t sample, std::size_t rows, T* to, std::size_t row_stride,
+                        std::size_t column_stride) const {
+        const EventType& source = event(sample);
         check_variables(sample, source.GetNVariables());
-        for (std::size_t r = 0; r < rows; ++r)
-            for (std::size_t c = 0; c < layout_.width; ++c)
-                to[r * down + c * across] =
-                    static_cast<T>(source.GetValue(static_cast<unsigned>(r * layout_.width + c)));
+        for (std::size_t row = 0; row < rows; ++row) {
+            for (std::size_t column = 0; column < layout_.width; ++column) {
+                const auto variable = static_cast<unsigned>(row * layout_.width + column);
+                to[row * row_stride + column * column_stride] = static_cast<T>(source.GetValue(variable));
+            }
+        }
     }
 
-    /// The targets if there are any; else 1 or 0 for signal, if there is one output; else the class, one-hot.
+    /// Writes the event's targets if it has any. Otherwise a single output is 1 for signal and 0 for background, and
+    /// several outputs are the class, one-hot.
     template <Scalar T> void read_output(std::size_t sample, T* to, std::size_t stride) const {
-        const Event& source = event(sample);
-        const std::size_t outputs = layout_.outputs, targets = source.GetNTargets();
+        const EventType& source = event(sample);
+        const std::size_t outputs = layout_.outputs;
+        const std::size_t targets = source.GetNTargets();
         if (targets != 0) {
             check_targets(sample, targets);
             for (unsigned j = 0; j < outputs; ++j) to[j * stride] = static_cast<T>(source.GetTarget(j));
         } else if (outputs == 1) {
-            *to = std::get<1>(data_).IsSignal(&source) ? 1 : 0;
+            *to = class_info().IsSignal(&source) ? 1 : 0;
         } else if (outputs > 1) {
-            const auto number = static_cast<std::size_t>(source.GetClass());
-            if (number >= outputs)
-                fail({"event ", sample, " has the class ", number, ", but there are ", outputs,
+            const auto class_id = static_cast<std::size_t>(source.GetClass());
+            if (class_id >= outputs)
+                fail({"event ", sample, " has the class ", class_id, ", but there are ", outputs,
                       " outputs. Classes count from 0."});
-            for (std::size_t j = 0; j < outputs; ++j) to[j * stride] = j == number ? 1 : 0;
+            for (std::size_t j = 0; j < outputs; ++j) to[j * stride] = j == class_id ? 1 : 0;
         }
     }
 
 private:
-    /// Three dependent loads lead to an event's variables. The transposer asks for the last.
-    TENSORLOADER_INLINE void prefetch(Samples samples, std::size_t i) const {
+    auto& events() const { return std::get<0>(data_); }
+    auto& class_info() const { return std::get<1>(data_); }
+
+    /// Three dependent loads lead to a row's input: the pointer in the list, the event, and its variables. This
+    /// prefetches the first two for rows after row i, the pointer further ahead. The transposer prefetches the third.
+    TENSORLOADER_INLINE void prefetch_after(SampleIndices samples, std::size_t i) const {
         constexpr std::size_t ahead = Transposer::lookahead;
-        const auto& events = std::get<0>(data_);
-        if (i + 2 * ahead < samples.size()) __builtin_prefetch(&events[samples[i + 2 * ahead]]);
-        if (i + ahead < samples.size()) prefetch_bytes(std::to_address(events[samples[i + ahead]]), sizeof(Event));
+        if (i + 2 * ahead < samples.size()) __builtin_prefetch(&events()[samples[i + 2 * ahead]]);
+        if (i + ahead < samples.size())
+            prefetch_bytes(std::to_address(events()[samples[i + ahead]]), sizeof(EventType));
     }
 
-    template <Scalar T, std::invocable<std::size_t> ValuesAt>
-    void transpose_each(std::size_t count, T* to, Transposer& transposer, ValuesAt values_at) const {
-        const std::size_t height = layout_.height, width = layout_.width;
-        auto next = values_at(0);
-        auto* rows = transposer.addresses<std::remove_cvref_t<decltype(*next)>>(2 * height);
+    /// Writes a column-major matrix for each sample, from its row-major variables. It prefetches the next sample's.
+    template <Scalar T, std::invocable<std::size_t> VariablesOfRow>
+    void transpose_each_sample(std::size_t count, T* to, Transposer& transposer,
+                               VariablesOfRow variables_of_row) const {
+        const std::size_t height = layout_.height;
+        const std::size_t width = layout_.width;
+        auto next = variables_of_row(0);
+        using Stored = std::remove_cvref_t<decltype(*next)>;
+        const Stored** rows = transposer.address_scratch<Stored>(2 * height);
+        const Stored** next_rows = rows + height;
         for (std::size_t i = 0; i < count; ++i) {
-            const auto now = next;
-            if (i + 1 < count) next = values_at(i + 1);
-            for (std::size_t r = 0; r < height; ++r) rows[r] = now + r * width, rows[height + r] = next + r * width;
-            transposer(rows, rows + height, height, width, to + i * height * width);
+            const auto current = next;
+            if (i + 1 < count) next = variables_of_row(i + 1);
+            for (std::size_t row = 0; row < height; ++row) {
+                rows[row] = current + row * width;
+                next_rows[row] = next + row * width;
+            }
+            transposer.transpose(rows, next_rows, height, width, to + i * height * width);
         }
     }
 
@@ -134,7 +180,7 @@ private:
     }
 
     const Data& data_;
-    const Layout& layout_;
+    const BatchLayout& layout_;
 };
 
 } // namespace tensorloader::tmva::detail

@@ -3,7 +3,9 @@
 
 #include <tensorloader/tmva/common.hpp>
 
+#include <cstddef>
 #include <tuple>
+#include <vector>
 
 namespace tensorloader::tmva {
 
@@ -17,7 +19,8 @@ public:
         values_.resize(rows * columns);
     }
 
-    std::size_t GetNrows() const { return values_.size() == rows_ * columns_ ? rows_ : 0; } // 0 once moved from.
+    /// A matrix that was moved from has lost its values, and so has no rows.
+    std::size_t GetNrows() const { return values_.size() == rows_ * columns_ ? rows_ : 0; }
     std::size_t GetNcols() const { return columns_; }
     std::size_t GetNoElements() const { return values_.size(); }
     double* GetMatrixArray() { return values_.data(); }
@@ -32,7 +35,8 @@ private:
         return row * columns_ + column;
     }
 
-    std::size_t rows_ = 0, columns_ = 0;
+    std::size_t rows_ = 0;
+    std::size_t columns_ = 0;
     std::vector<double> values_;
 };
 

@@ -1,9 +1,17 @@
 // Reads batches from a tuple of input matrices, outputs and weights.
 #pragma once
 
-#include <tensorloader/tmva/layout.hpp>
+#include <tensorloader/tmva/batch_layout.hpp>
+#include <tensorloader/tmva/cache_lines.hpp>
+#include <tensorloader/tmva/common.hpp>
 #include <tensorloader/tmva/source_matrix.hpp>
 #include <tensorloader/tmva/transposer.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <tuple>
+#include <type_traits>
 
 namespace tensorloader::tmva::detail {
 
@@ -16,7 +24,7 @@ concept MatrixData = std::tuple_size<Data>::value == 3 && requires(const Data& d
     requires detail::SourceMatrix<std::remove_cvref_t<decltype(std::get<2>(data))>>;
 };
 
-/// Throws unless the matrix has at least so many rows and columns.
+/// Throws unless the matrix has at least so many rows and columns, and counts them from 0.
 template <SourceMatrix M>
 void check_matrix(const M& matrix, std::size_t rows, std::size_t columns, std::initializer_list<Piece> name) {
     if (rows_of(matrix) < rows || columns_of(matrix) < columns)
@@ -25,107 +33,144 @@ void check_matrix(const M& matrix, std::size_t rows, std::size_t columns, std::i
     if (!counts_from_zero(matrix)) fail({join(name), " has lower bounds other than 0. Shift() it."});
 }
 
-/// Each read checks the matrices again, because they may have changed. With `Plain`, only their accessors are used.
+/// Refers to the data and the layout. Each read checks the matrices, because they may have changed since the last.
+/// With `Plain`, elements are read only through `matrix(row, column)`.
 template <MatrixData Data, bool Plain> class MatrixSource {
 public:
-    MatrixSource(const Data& data, const Layout& layout) : data_(data), layout_(layout) {}
+    MatrixSource(const Data& data, const BatchLayout& layout) : data_(data), layout_(layout) {}
 
-    /// A batch of one row fits both layouts, so there the data decides.
+    /// With a batch of one, {1, 1, width} may be dense or convolutional, so there the data decides.
     bool is_dense() const {
-        const auto& list = std::get<0>(data_);
-        if (!layout_.dense || layout_.batch > 1 || list.size() <= 1) return layout_.dense;
-        return list.size() < layout_.samples && rows_of(list[0]) >= layout_.samples;
+        if (!layout_.dense || layout_.batch_size > 1 || inputs().size() <= 1) return layout_.dense;
+        return inputs().size() < layout_.samples && rows_of(inputs()[0]) >= layout_.samples;
     }
 
+    /// Checks all but the later input matrices, so that most wrong sizes are found when the loader is made.
     void check() const {
-        const std::size_t matrices = std::get<0>(data_).size();
+        const std::size_t matrices = inputs().size();
         if (layout_.dense && matrices > 1 && matrices >= layout_.samples && layout_.samples > 1)
             fail({"there are ", matrices, " input matrices for ", layout_.samples,
-                  " samples, but a dense layout reads only the first. Use {", layout_.batch, ", channels, pixels}."});
-        input_matrix(0);
-        output_matrix();
-        weight_matrix();
+                  " samples, but a dense layout reads only the first. Use {", layout_.batch_size,
+                  ", channels, pixels}."});
+        checked_input(0);
+        checked_outputs();
+        checked_weights();
     }
 
-    template <Scalar T> void read(Samples samples, const Parts<T>& to, Transposer& transposer) const {
-        if (to.input != nullptr) read_input(samples, to.input, transposer);
-        if (to.output != nullptr) gather(output_matrix(), samples, layout_.outputs, to.output, transposer);
-        if (to.weights != nullptr) gather(weight_matrix(), samples, 1, to.weights, transposer);
+    template <Scalar T> void read(SampleIndices samples, const BatchParts<T>& to, Transposer& transposer) const {
+        if (to.input != nullptr) {
+            if (layout_.dense)
+                gather_rows(checked_input(0), samples, layout_.width, to.input, transposer);
+            else
+                transpose_each_sample(samples, to.input, transposer);
+        }
+        if (to.output != nullptr) gather_rows(checked_outputs(), samples, layout_.outputs, to.output, transposer);
+        if (to.weights != nullptr) gather_rows(checked_weights(), samples, 1, to.weights, transposer);
     }
 
-    /// The dense input, or one sample's.
-    decltype(auto) input_matrix(std::size_t number) const {
-        const auto& list = std::get<0>(data_);
+    /// The list of input matrices, unchecked.
+    auto& inputs() const { return std::get<0>(data_); }
+
+    /// One sample's matrix or, with a dense layout and `index` 0, the matrix of all samples.
+    decltype(auto) checked_input(std::size_t index) const {
+        const auto& list = inputs();
         const std::size_t needed = layout_.dense ? 1 : layout_.samples;
         if (static_cast<std::size_t>(list.size()) < needed)
             fail({"there are ", list.size(), " input matrices, but ", needed,
                   " are asked for. A dense layout takes one ",
                   "matrix with a row a sample, and a convolutional layout takes a matrix a sample."});
-        check_matrix(list[number], layout_.dense ? layout_.samples : layout_.height, layout_.width,
-                     {"input matrix ", number});
-        return list[number];
+        const std::size_t rows = layout_.dense ? layout_.samples : layout_.height;
+        check_matrix(list[index], rows, layout_.width, {"input matrix ", index});
+        return list[index];
     }
 
-    decltype(auto) output_matrix() const {
-        check_matrix(std::get<1>(data_), layout_.outputs > 0 ? layout_.samples : 0, layout_.outputs,
-                     {"the output matrix"});
+    /// It may be empty if no outputs are asked for.
+    decltype(auto) checked_outputs() const {
+        const std::size_t rows = layout_.outputs > 0 ? layout_.samples : 0;
+        check_matrix(std::get<1>(data_), rows, layout_.outputs, {"the output matrix"});
         return std::get<1>(data_);
     }
 
-    decltype(auto) weight_matrix() const {
+    decltype(auto) checked_weights() const {
         check_matrix(std::get<2>(data_), layout_.samples, 1, {"the weight matrix"});
         return std::get<2>(data_);
     }
 
 private:
-    template <Scalar T> void read_input(Samples samples, T* to, Transposer& transposer) const {
-        if (layout_.dense) return gather(input_matrix(0), samples, layout_.width, to, transposer);
-        const std::size_t height = layout_.height, width = layout_.width;
-        for (std::size_t i = 0; i < samples.size(); ++i, to += height * width) {
-            const auto& matrix = input_matrix(samples[i]);
-            if constexpr (!Plain) {
-                const auto& later = std::get<0>(data_)[samples[std::min(i + 4, samples.size() - 1)]];
-                prefetch_bytes(&later, std::min<std::size_t>(sizeof later, 128));
-                const auto next = storage_of(input_matrix(samples[std::min(i + 1, samples.size() - 1)]));
-                if (transpose(storage_of(matrix), next, to, transposer)) continue;
-            }
-            for (std::size_t c = 0; c < width; ++c)
-                for (std::size_t r = 0; r < height; ++r) to[c * height + r] = static_cast<T>(matrix(r, c));
-        }
-    }
+    /// A matrix object holds the address of its elements, so it is prefetched this many samples before they are read.
+    static constexpr std::size_t objects_ahead = 4;
+    /// Some matrix objects are large, but their sizes and that address come first.
+    static constexpr std::size_t object_prefetch_bytes = 128;
 
-    /// to[j * samples.size() + i] = matrix(samples[i], j)
+    /// Sets to[j * samples.size() + i] to matrix(samples[i], j), for each column j below `width`.
     template <SourceMatrix M, Scalar T>
-    static void gather(const M& matrix, Samples samples, std::size_t width, T* to, Transposer& transposer) {
+    static void gather_rows(const M& matrix, SampleIndices samples, std::size_t width, T* to, Transposer& transposer) {
         if constexpr (!Plain) {
             const auto storage = storage_of(matrix);
-            if (storage.data != nullptr && storage.across == 1 && width > 1)
-                return transposer.gather(samples.size(), width, to,
-                                         [&](std::size_t i) { return storage.row(samples[i]); });
+            if (storage.has_contiguous_rows() && width > 1) {
+                transposer.gather(samples.size(), width, to, [&](std::size_t i) { return storage.row(samples[i]); });
+                return;
+            }
         }
-        for (std::size_t j = 0; j < width; ++j)
-            for (const std::size_t sample : samples) *to++ = static_cast<T>(matrix(sample, j));
+        for (std::size_t j = 0; j < width; ++j) {
+            for (const std::size_t sample : samples) {
+                *to = static_cast<T>(matrix(sample, j));
+                ++to;
+            }
+        }
     }
 
-    /// One sample, if its storage allows.
-    template <Scalar S, Scalar T>
-    bool transpose(const Storage<S>& now, Storage<S> next, T* to, Transposer& transposer) const {
-        const std::size_t height = layout_.height, width = layout_.width;
-        if (now.data == nullptr) return false;
-        if (next.data == nullptr || next.down != now.down || next.across != now.across) next = now;
-        if (now.down == 1 && now.across == static_cast<Index>(height)) {
-            transposer(&now.data, &next.data, 1, height * width, to); // It is column-major already.
+    /// Writes a column-major matrix for each sample.
+    template <Scalar T> void transpose_each_sample(SampleIndices samples, T* to, Transposer& transposer) const {
+        const std::size_t height = layout_.height;
+        const std::size_t width = layout_.width;
+        for (std::size_t i = 0; i < samples.size(); ++i) {
+            const auto& matrix = checked_input(samples[i]);
+            T* target = to + i * height * width;
+            if constexpr (!Plain) {
+                const std::size_t last = samples.size() - 1;
+                const auto& later = inputs()[samples[std::min(i + objects_ahead, last)]];
+                prefetch_bytes(&later, std::min(sizeof later, object_prefetch_bytes));
+                const auto next = storage_of(checked_input(samples[std::min(i + 1, last)]));
+                if (transpose_from_storage(storage_of(matrix), next, target, transposer)) continue;
+            }
+            for (std::size_t column = 0; column < width; ++column)
+                for (std::size_t row = 0; row < height; ++row)
+                    target[column * height + row] = static_cast<T>(matrix(row, column));
+        }
+    }
+
+    /// Writes one sample's matrix straight from its storage, and prefetches `next`. Returns false, and writes nothing,
+    /// if the storage does not allow that.
+    template <Scalar Stored, Scalar T>
+    bool transpose_from_storage(const MatrixStorage<Stored>& current, MatrixStorage<Stored> next, T* to,
+                                Transposer& transposer) const {
+        const std::size_t height = layout_.height;
+        const std::size_t width = layout_.width;
+        if (current.data == nullptr) return false;
+
+        const bool same_strides = next.row_stride == current.row_stride && next.column_stride == current.column_stride;
+        if (next.data == nullptr || !same_strides) next = current;
+
+        // A matrix that is column-major already is converted as one long row.
+        if (current.row_stride == 1 && current.column_stride == static_cast<Index>(height)) {
+            transposer.convert_row(current.data, next.data, height * width, to);
             return true;
         }
-        if (now.across != 1) return false;
-        const S** rows = transposer.addresses<S>(2 * height);
-        for (std::size_t r = 0; r < height; ++r) rows[r] = now.row(r), rows[height + r] = next.row(r);
-        transposer(rows, rows + height, height, width, to);
+
+        if (!current.has_contiguous_rows()) return false;
+        const Stored** rows = transposer.address_scratch<Stored>(2 * height);
+        const Stored** next_rows = rows + height;
+        for (std::size_t row = 0; row < height; ++row) {
+            rows[row] = current.row(row);
+            next_rows[row] = next.row(row);
+        }
+        transposer.transpose(rows, next_rows, height, width, to);
         return true;
     }
 
     const Data& data_;
-    const Layout& layout_;
+    const BatchLayout& layout_;
 };
 
 } // namespace tensorloader::tmva::detail

@@ -3,6 +3,7 @@
 
 #include <tensorloader/tmva/architectures.hpp>
 
+#include <cstddef>
 #include <iterator>
 #include <optional>
 
@@ -17,22 +18,26 @@ public:
     TTensorBatch(const Tensor_t& input, const Matrix_t& output, const Matrix_t& weights)
         : input_(input), output_(output), weights_(weights) {}
 
-    // A temporary batch gives handles, not references that would dangle.
+    // A temporary batch returns its handles by value, because references to them would dangle.
+
     Tensor_t& GetInput() & { return input_; }
     const Tensor_t& GetInput() const& { return input_; }
     Tensor_t GetInput() && { return input_; }
-    /// B x K
+
+    /// A row for each sample, and a column for each output.
     Matrix_t& GetOutput() & { return output_; }
     const Matrix_t& GetOutput() const& { return output_; }
     Matrix_t GetOutput() && { return output_; }
-    /// B x 1
+
+    /// A row for each sample, and one column.
     Matrix_t& GetWeights() & { return weights_; }
     const Matrix_t& GetWeights() const& { return weights_; }
     Matrix_t GetWeights() && { return weights_; }
 
 private:
     Tensor_t input_;
-    Matrix_t output_, weights_;
+    Matrix_t output_;
+    Matrix_t weights_;
 };
 
 template <class Data_t, TensorArchitecture Architecture_t> class TTensorDataLoader;
@@ -73,7 +78,7 @@ public:
 private:
     TTensorDataLoader<Data_t, Architecture_t>* loader_ = nullptr;
     std::size_t place_ = 0;
-    mutable std::optional<value_type> batch_;
+    mutable std::optional<value_type> batch_; ///< The batch at this place, once it has been asked for.
 };
 
 } // namespace tensorloader::tmva

@@ -1,18 +1,34 @@
 // ROOT's TTensorDataLoader, on the library's pool of slots.
 #pragma once
 
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/loader/slot_pool.hpp>
+#include <tensorloader/tmva/architectures.hpp>
+#include <tensorloader/tmva/batch_layout.hpp>
 #include <tensorloader/tmva/event_source.hpp>
 #include <tensorloader/tmva/growing_ring.hpp>
-#include <tensorloader/tmva/kept.hpp>
+#include <tensorloader/tmva/kept_data.hpp>
 #include <tensorloader/tmva/matrix_source.hpp>
 #include <tensorloader/tmva/tensor_batch.hpp>
+#include <tensorloader/tmva/transposer.hpp>
 
+#include <algorithm>
+#include <cstddef>
+#include <memory>
 #include <numeric>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::tmva {
 
-/// Makes each batch when it is asked for, in the caller's thread. What the data refers to must outlive the loader. A
-/// copy has its own order and cursor, and may be used in another thread.
+/// Makes each batch when it is asked for, in the caller's thread. What the data refers to must outlive the loader.
+///
+/// The loader keeps an order of the samples and a cursor into it. For each batch it leases a slot of a ring, and writes
+/// three parts there: the input, the output and the weights. A copy of the loader has its own order and cursor, shares
+/// the ring, and may be used in another thread.
+///
+/// The library can read two kinds of data: matrices, like TensorInput, and events, like TMVAInput_t. A user may take
+/// over a part by specialising its CopyTensor member, and must take over all three for any other kind of data.
 template <class Data_t, TensorArchitecture Architecture_t> class TTensorDataLoader {
 public:
     using Scalar_t = typename Architecture_t::Scalar_t;
@@ -25,13 +41,14 @@ public:
     using BatchIterator_t = TTensorBatchIterator<Data_t, Architecture_t>;
 
     /// As in ROOT 6.18. The batch is (1, batch_size, width) when dense, and (batch_size, channels, pixels) otherwise.
-    TTensorDataLoader(detail::Kept<Data_t> data, std::size_t samples, std::size_t batch_size, std::size_t depth,
+    /// For `data`, pass a Data_t: it converts.
+    TTensorDataLoader(detail::KeptData<Data_t> data, std::size_t samples, std::size_t batch_size, std::size_t depth,
                       std::size_t height, std::size_t width, std::size_t outputs, std::size_t streams = 1)
         : TTensorDataLoader(std::move(data), detail::make_layout(samples, batch_size, {depth, height, width}, outputs),
                             streams) {}
 
     /// As in ROOT 6.40. `input_layout` is one sample's {channels, height, width}.
-    TTensorDataLoader(detail::Kept<Data_t> data, std::size_t samples, std::size_t batch_size,
+    TTensorDataLoader(detail::KeptData<Data_t> data, std::size_t samples, std::size_t batch_size,
                       const Shape_t& input_layout, const Shape_t& batch_layout, std::size_t outputs,
                       std::size_t streams = 1)
         : TTensorDataLoader(std::move(data),
@@ -39,22 +56,43 @@ public:
 
     TTensorDataLoader(const TTensorDataLoader&) = default;
     TTensorDataLoader(TTensorDataLoader&&) noexcept = default;
-    /// `fData` must be a reference, so the whole object is made anew.
+    /// `fData` is a reference, as in ROOT, and cannot be reassigned. So the whole object is constructed anew.
     TTensorDataLoader& operator=(TTensorDataLoader other) noexcept {
         std::destroy_at(this);
         return *std::construct_at(this, std::move(other));
     }
 
-    /// The extension point: specialise all three for a Data_t of your own, before their first use. Each writes the
-    /// batch whose first index is at `samples`, column-major.
+    // The extension point. Each of these members writes one part, column-major, for the batch whose sample indices
+    // start at `samples`. A specialisation must be declared before its first use.
+    //
+    // The bodies below run only for a member that is not specialised. Given the buffer of the batch that GetTensorBatch
+    // is making, they leave the writing to `write_batch_parts`. Given any other buffer, they write it at once.
+
     void CopyTensorInput(HostBuffer_t& buffer, IndexIterator_t samples) {
-        copy(0, &Parts::input, buffer, layout_.input_size(), samples);
+        if (open_batch_ != nullptr && &buffer == &open_batch_->input) {
+            open_batch_->left_to_library.input = buffer.data();
+            return;
+        }
+        check_copy_arguments(buffer, layout_.input_size(), samples);
+        read_from_source(samples, {.input = buffer.data()});
     }
+
     void CopyTensorOutput(HostBuffer_t& buffer, IndexIterator_t samples) {
-        copy(1, &Parts::output, buffer, layout_.output_size(), samples);
+        if (open_batch_ != nullptr && &buffer == &open_batch_->output) {
+            open_batch_->left_to_library.output = buffer.data();
+            return;
+        }
+        check_copy_arguments(buffer, layout_.output_size(), samples);
+        read_from_source(samples, {.output = buffer.data()});
     }
+
     void CopyTensorWeights(HostBuffer_t& buffer, IndexIterator_t samples) {
-        copy(2, &Parts::weights, buffer, fBatchSize, samples);
+        if (open_batch_ != nullptr && &buffer == &open_batch_->weights) {
+            open_batch_->left_to_library.weights = buffer.data();
+            return;
+        }
+        check_copy_arguments(buffer, fBatchSize, samples);
+        read_from_source(samples, {.weights = buffer.data()});
     }
 
     /// An epoch is floor(samples / batch_size) batches from the cursor on: `begin` does not rewind.
@@ -64,68 +102,97 @@ public:
     /// Shuffles the current order again, as ROOT does with the same generator. The cursor stays.
     template <class RNG> void Shuffle(RNG& rng) { std::shuffle(fSampleIndices.begin(), fSampleIndices.end(), rng); }
 
-    /// The batch at the cursor, which wraps around. The cursor moves on even if this throws.
+    /// Makes the batch at the cursor, which wraps around. The cursor advances even if this throws.
     TTensorBatch<Architecture_t> GetTensorBatch() {
         check_not_moved_from();
-        fBatchIndex %= fNSamples / fBatchSize;
-        const auto samples = fSampleIndices.begin() + static_cast<Index>(fBatchIndex++ * fBatchSize);
-        const std::size_t inputs = layout_.input_size(), outputs = layout_.output_size();
+        const IndexIterator_t samples = advance_batch_cursor();
 
+        // Every handle on the batch shares this lease, so the slot is not reused while one of them lives.
         const std::shared_ptr<detail::Lease> lease = ring_->take();
-        ring_->slots.fill(lease->buffers(), [&](std::byte* memory) {
-            auto* values = reinterpret_cast<Scalar_t*>(memory);
-            HostBuffer_t input(values, inputs, lease), output(values + inputs, outputs, lease),
-                weights(values + inputs + outputs, fBatchSize, lease);
-            Making making{{&input, &output, &weights}};
-            const std::unique_ptr<Making*, Forget> scope(&(making_ = &making));
-            CopyTensorInput(input, samples);
-            CopyTensorOutput(output, samples);
-            CopyTensorWeights(weights, samples);
-            if constexpr (is_known) source().read({std::to_address(samples), fBatchSize}, making.left, transposer_);
+        ring_->slots().fill(lease->buffers(), [&](std::byte* host_memory) {
+            const HostBuffer_t whole(reinterpret_cast<Scalar_t*>(host_memory), layout_.size(), lease);
+            write_batch_parts(whole, samples);
         });
         lease->buffers().hand_over();
 
-        const DeviceBuffer_t all(reinterpret_cast<Scalar_t*>(lease->buffers().outputs[0]), layout_.size(), lease,
-                                 ring_->slots.access());
-        return {Tensor_t(all.GetSubBuffer(0, inputs), layout_),
-                Matrix_t(all.GetSubBuffer(inputs, outputs), fBatchSize, fNOutputFeatures),
-                Matrix_t(all.GetSubBuffer(inputs + outputs, fBatchSize), fBatchSize, 1)};
+        // On the host this is the memory just written. With TCuda it is the copy on the device.
+        auto* values = reinterpret_cast<Scalar_t*>(lease->buffers().outputs[0]);
+        const DeviceBuffer_t whole(values, layout_.size(), lease, ring_->slots().access());
+        return {Tensor_t(layout_.input_in(whole), layout_),
+                Matrix_t(layout_.output_in(whole), fBatchSize, fNOutputFeatures),
+                Matrix_t(layout_.weights_in(whole), fBatchSize, 1)};
     }
 
 private:
-    static constexpr bool is_known = detail::MatrixData<Data_t> || detail::EventData<Data_t>;
+    using SlotRing = detail::GrowingRing<typename Architecture_t::detail_slots>;
 
-    using Parts = detail::Parts<Scalar_t>;
-    using Ring = detail::GrowingRing<typename Architecture_t::detail_slots>;
+    static constexpr bool library_reads_data = detail::MatrixData<Data_t> || detail::EventData<Data_t>;
 
-    /// The batch that is being written, and its parts that no specialisation has taken.
-    struct Making {
-        const HostBuffer_t* buffers[3];
-        Parts left{};
+    /// The batch whose parts are being offered to the CopyTensor members.
+    struct OpenBatch {
+        HostBuffer_t input;
+        HostBuffer_t output;
+        HostBuffer_t weights;
+        /// The parts whose members turned out not to be specialised. The others stay null.
+        detail::BatchParts<Scalar_t> left_to_library{};
     };
-    struct Forget {
-        void operator()(Making** making) const { *making = nullptr; }
-    };
 
-    TTensorDataLoader(detail::Kept<Data_t> data, detail::Layout layout, std::size_t streams)
+    TTensorDataLoader(detail::KeptData<Data_t> data, detail::BatchLayout layout, std::size_t streams)
         : data_(std::move(data.pointer)), layout_(std::move(layout)), fNStreams(streams) {
-        const std::size_t bytes = layout_.size() * sizeof(Scalar_t);
-        if constexpr (is_known) {
-            layout_.dense = source().is_dense();
-            source().check();
+        const std::size_t slot_bytes = layout_.size() * sizeof(Scalar_t);
+        if constexpr (library_reads_data) {
+            layout_.dense = source_reader().is_dense();
+            source_reader().check();
         }
-        Ring::check(bytes, streams);
+        SlotRing::check(slot_bytes, streams);
         if (fNSamples > detail::max_bytes / sizeof(std::size_t))
             detail::fail({"TTensorDataLoader: ", fNSamples, " samples are over the limit of 2^33. Use a DataLoader, ",
                           "whose shuffle needs no table."});
-        ring_ = std::make_shared<Ring>(bytes, streams);
+        ring_ = std::make_shared<SlotRing>(slot_bytes, streams);
         fSampleIndices.resize(fNSamples);
         std::iota(fSampleIndices.begin(), fSampleIndices.end(), std::size_t{0});
     }
 
-    auto source() const {
+    /// Returns where the sample indices of the batch at the cursor start, and puts the cursor after that batch.
+    IndexIterator_t advance_batch_cursor() {
+        fBatchIndex %= fNSamples / fBatchSize;
+        const auto first = static_cast<std::ptrdiff_t>(fBatchIndex * fBatchSize);
+        ++fBatchIndex;
+        return fSampleIndices.begin() + first;
+    }
+
+    /// Writes a whole batch: first the user's specialisations write their parts, and then the library writes the rest.
+    ///
+    /// The library writes its parts together because reaching an event costs more than reading it, so one pass over
+    /// the events is faster than three. C++ cannot tell whether a member is specialised, so all three are called, and
+    /// each one that is not says so in `left_to_library`.
+    void write_batch_parts(const HostBuffer_t& whole, IndexIterator_t samples) {
+        OpenBatch batch{
+            .input = layout_.input_in(whole), .output = layout_.output_in(whole), .weights = layout_.weights_in(whole)};
+
+        open_batch_ = &batch;
+        try {
+            CopyTensorInput(batch.input, samples);
+            CopyTensorOutput(batch.output, samples);
+            CopyTensorWeights(batch.weights, samples);
+        } catch (...) {
+            open_batch_ = nullptr;
+            throw;
+        }
+        open_batch_ = nullptr;
+
+        if constexpr (library_reads_data) read_from_source(samples, batch.left_to_library);
+    }
+
+    /// Writes those of `parts` that are not null, for the batch whose sample indices start at `samples`.
+    void read_from_source(IndexIterator_t samples, const detail::BatchParts<Scalar_t>& parts) {
+        source_reader().read(detail::SampleIndices(std::to_address(samples), fBatchSize), parts, transposer_);
+    }
+
+    /// The library's reader for this kind of data. It only refers to the data and the layout, so it is cheap to make.
+    auto source_reader() const {
         static_assert(
-            is_known,
+            library_reads_data,
             "Data_t is like neither TensorInput nor TMVAInput_t. Specialise CopyTensorInput, CopyTensorOutput "
             "and CopyTensorWeights for it, and declare them before their first use.");
         check_not_moved_from();
@@ -135,39 +202,38 @@ private:
             return detail::EventSource<Data_t, Architecture_t::detail_plain>(fData, layout_);
     }
 
-    void check_not_moved_from() const {
-        if (layout_.sample.empty()) detail::fail({"this loader was moved from. Use the one that it was moved to."});
+    /// A user who calls a CopyTensor member chooses the buffer and the indices, so either may be wrong.
+    void check_copy_arguments(const HostBuffer_t& buffer, std::size_t needed, IndexIterator_t samples) const {
+        if (buffer.size() < needed)
+            detail::fail({"the buffer holds ", buffer.size(), " elements, but ", needed, " are needed."});
+        for (const std::size_t sample : detail::SampleIndices(std::to_address(samples), fBatchSize))
+            if (sample >= fNSamples) detail::fail({"there is no sample ", sample, " among ", fNSamples, "."});
     }
 
-    /// A part of the batch in the making is only noted, so that one pass over the source can read all three.
-    void copy(int number, Scalar_t* Parts::*part, const HostBuffer_t& buffer, std::size_t size, IndexIterator_t first) {
-        if (buffer.size() < size)
-            detail::fail({"the buffer holds ", buffer.size(), " elements, but ", size, " are needed."});
-        if (making_ != nullptr && &buffer == making_->buffers[number]) {
-            making_->left.*part = buffer.data();
-            return;
-        }
-        const detail::Samples samples(std::to_address(first), fBatchSize);
-        for (const std::size_t sample : samples)
-            if (sample >= fNSamples) detail::fail({"there is no sample ", sample, " among ", fNSamples, "."});
-        Parts parts;
-        parts.*part = buffer.data();
-        source().read(samples, parts, transposer_);
+    /// Moving a loader empties the vector in its layout.
+    void check_not_moved_from() const {
+        if (layout_.sample_shape.empty())
+            detail::fail({"this loader was moved from. Use the one that it was moved to."});
     }
 
     std::shared_ptr<const Data_t> data_;
-    detail::Layout layout_;
-    std::shared_ptr<Ring> ring_;
+    detail::BatchLayout layout_;
+    std::shared_ptr<SlotRing> ring_;
     detail::Transposer transposer_;
-    Making* making_ = nullptr;
+    OpenBatch* open_batch_ = nullptr; ///< It is set only while `write_batch_parts` calls the CopyTensor members.
 
     // Users' specialisations read these by ROOT's names, so they are part of the interface.
     const Data_t& fData = *data_;
-    std::size_t fNSamples = layout_.samples, fBatchSize = layout_.batch;
-    std::size_t fBatchDepth = layout_.depth, fBatchHeight = layout_.height, fBatchWidth = layout_.width;
-    std::size_t fNOutputFeatures = layout_.outputs, fBatchIndex = 0, fNStreams;
-    Shape_t fInputLayout = layout_.sample;
-    std::vector<std::size_t> fSampleIndices;
+    std::size_t fNSamples = layout_.samples;
+    std::size_t fBatchSize = layout_.batch_size;
+    std::size_t fBatchDepth = layout_.depth;
+    std::size_t fBatchHeight = layout_.height;
+    std::size_t fBatchWidth = layout_.width;
+    std::size_t fNOutputFeatures = layout_.outputs;
+    std::size_t fBatchIndex = 0; ///< The cursor, counted in batches.
+    std::size_t fNStreams;       ///< How many slots the ring starts with.
+    Shape_t fInputLayout = layout_.sample_shape;
+    std::vector<std::size_t> fSampleIndices; ///< The order of the samples.
 };
 
 } // namespace tensorloader::tmva

@@ -1,8 +1,21 @@
 // A slot on a device: a pinned buffer, a device buffer, a stream, and the events that order their use.
 #pragma once
 
+#include <tensorloader/arch/backend.hpp>
 #include <tensorloader/arch/cuda/runtime.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
+#include <tensorloader/core/error.hpp>
+#include <tensorloader/core/schema.hpp>
+
+#include <cuda_runtime.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::detail::cuda {
 
@@ -12,60 +25,57 @@ struct Consumer {
     cudaStream_t stream;
 };
 
-class DeviceBackend : public Backend {
-public:
-    explicit DeviceBackend(Consumer consumer) : consumer_(consumer) { reuse = Reuse::oldest; }
-
-    /// Failures are left for the worker's first fill to meet again.
-    void start_worker() const noexcept override {
-        // A new thread is on device 0, and going back to it after each fill would make a context there.
-        tolerate(cudaSetDevice(consumer_.device));
-        // Otherwise a worker's waits would spoil a graph that the caller is capturing.
-        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-        tolerate(cudaThreadExchangeStreamCaptureMode(&mode));
-    }
-
-protected:
-    Consumer consumer_;
+/// The sizes of a slot's buffers.
+struct SlotBytes {
+    Index pinned = 0;
+    Index copied = 0;      ///< A fill copies so much of the pinned buffer's start to the device buffer's start.
+    Index device_only = 0; ///< The device buffer has so much more, for what kernels write.
 };
 
+/// A slot is filled on a stream of its own, and used on the consumer's stream. Three events order that work:
+///
+/// - `copied_` follows the copy out of the pinned buffer. The host waits for it before it rewrites that buffer.
+/// - `ready_` follows a whole fill. The consumer's stream waits for it when the batch is handed over.
+/// - `consumed_` follows the consumer's work on the batch. The slot's stream waits for it before the next fill.
 class DeviceBuffers final : public Buffers {
 public:
-    /// The device buffer starts with a twin of the pinned buffer's first `copied_bytes`, and has `own_bytes` more.
-    /// `used` is kept alive for as long as queued work may read it.
-    DeviceBuffers(Consumer consumer, Index pinned_bytes, Index copied_bytes, Index own_bytes,
-                  std::shared_ptr<const void> used)
-        : consumer_(consumer), copied_bytes_(copied_bytes), used_(std::move(used)) {
+    /// `kernel_inputs` is kept alive for as long as queued work may read it.
+    DeviceBuffers(Consumer consumer, const SlotBytes& bytes, std::shared_ptr<const void> kernel_inputs = nullptr)
+        : consumer_(consumer), copied_bytes_(bytes.copied), kernel_inputs_(std::move(kernel_inputs)) {
         const DeviceScope scope(consumer.device);
         gpu = consumer.device;
-        pinned_ = allocate_pinned(pinned_bytes);
-        device_ = allocate_device(copied_bytes + own_bytes);
-        copied_ = make_event(), ready_ = make_event(), consumed_ = make_event();
+        pinned_ = allocate_pinned(bytes.pinned);
+        device_ = allocate_device(bytes.copied + bytes.device_only);
+        copied_ = make_event();
+        ready_ = make_event();
+        consumed_ = make_event();
         stream_ = make_stream();
     }
 
+    /// Waits for the consumer's work. Destroying `stream_` then waits for the slot's own, before the memory is freed.
     ~DeviceBuffers() override { tolerate(cudaEventSynchronize(consumed_.get())); }
 
     Consumer consumer() const { return consumer_; }
     std::byte* pinned() const { return pinned_.get(); }
     std::byte* device() const { return device_.get(); }
-    std::byte* own() const { return device_.get() + copied_bytes_; }
+    std::byte* device_only() const { return device_.get() + copied_bytes_; }
 
-    /// One fill. `stage()` writes the pinned buffer, and is left out if `crosses_bus` is false; `launch(stream)` queues
-    /// the kernels.
-    template <std::invocable Stage, std::invocable<cudaStream_t> Launch>
-    void fill(bool crosses_bus, Stage stage, Launch launch) {
+    /// Queues one fill. If `crosses_bus` is true, `write_pinned()` is called and the pinned buffer is copied to the
+    /// device. Then `launch(stream)` queues the kernels.
+    template <std::invocable WritePinned, std::invocable<cudaStream_t> Launch>
+    void fill(bool crosses_bus, WritePinned write_pinned, Launch launch) {
         const DeviceScope scope(consumer_.device);
-        check(std::exchange(release_status_, cudaSuccess), {"releasing an earlier batch"});
+        const cudaError_t earlier_status = std::exchange(release_status_, cudaSuccess);
+        check(earlier_status, {"releasing an earlier batch"});
         cudaStream_t stream = stream_.get();
         // After a failure, the events may not cover what was queued.
-        if (interrupted_) check(cudaStreamSynchronize(stream), {"waiting for a slot's stream"});
+        if (queuing_unfinished_) check(cudaStreamSynchronize(stream), {"waiting for a slot's stream"});
         if (crosses_bus) {
             // The copy may still be reading the pinned buffer.
             check(cudaEventSynchronize(copied_.get()), {"waiting for a batch's copy"});
-            stage();
+            write_pinned();
         }
-        interrupted_ = true;
+        queuing_unfinished_ = true;
         check(cudaStreamWaitEvent(stream, consumed_.get(), 0), {"ordering a fill after the caller's work"});
         if (crosses_bus) {
             copy(device(), pinned(), copied_bytes_, cudaMemcpyHostToDevice, stream);
@@ -73,11 +83,12 @@ public:
         }
         launch(stream);
         check(cudaEventRecord(ready_.get(), stream), {"marking a batch as ready"});
-        interrupted_ = false;
+        queuing_unfinished_ = false;
     }
 
     void hand_over() override {
         const DeviceScope scope(consumer_.device); // Stream 0 means that of the current device.
+        // The query reports a failure of earlier work. "Not ready" is no failure, and must not stay as the last error.
         const cudaError_t status = cudaEventQuery(ready_.get());
         if (status != cudaErrorNotReady)
             check(status, {"making a batch"});
@@ -88,8 +99,8 @@ public:
 
     void take_back() noexcept override {
         const DeviceScope scope(consumer_.device, std::nothrow);
-        release_status_ =
-            scope.status() == cudaSuccess ? cudaEventRecord(consumed_.get(), consumer_.stream) : scope.status();
+        release_status_ = scope.status();
+        if (release_status_ == cudaSuccess) release_status_ = cudaEventRecord(consumed_.get(), consumer_.stream);
         if (release_status_ == cudaSuccess) return;
         // Without the event, only waiting here keeps the next fill from overtaking the caller's work.
         tolerate(release_status_);
@@ -98,26 +109,28 @@ public:
 
     std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
         const HostLayout layout(schema, {}, rows);
-        auto twin =
-            std::make_unique<DeviceBuffers>(consumer_, rows * Index{sizeof(Index)}, 0, layout.output_bytes(), nullptr);
+        const SlotBytes sizes{.pinned = rows * Index{sizeof(Index)}, .device_only = layout.output_bytes()};
+        auto twin = std::make_unique<DeviceBuffers>(consumer_, sizes);
         twin->indices = reinterpret_cast<Index*>(twin->pinned());
-        for (std::size_t i = 0; i < schema.size(); ++i) twin->outputs.push_back(twin->own() + layout.output_offset(i));
+        for (std::size_t i = 0; i < schema.size(); ++i)
+            twin->outputs.push_back(twin->device_only() + layout.output_offset(i));
         copy_to(*twin, schema, rows, cudaMemcpyDeviceToDevice);
         return twin;
     }
 
+    /// Copies the first `rows` rows to host memory, and waits for the consumer's stream.
     std::unique_ptr<Buffers> to_host(const Schema& schema, Index rows) const {
         auto result = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
         copy_to(*result, schema, rows, cudaMemcpyDeviceToHost);
         return result;
     }
 
-    /// For a streaming fill: where each field's stored rows are gathered in the pinned buffer, and the rest that takes.
-    std::vector<std::byte*> gathered;
-    Workspace workspace;
+    // Only the streaming backend uses these two.
+    std::vector<std::byte*> gathered; ///< Where each field's stored rows are gathered, in the pinned buffer.
+    Workspace workspace;              ///< The scratch memory for gathering them.
 
 private:
-    /// On the caller's stream, so it sees what the caller has written.
+    /// Copies on the consumer's stream, so the copy has whatever the caller has written to the batch.
     void copy_to(Buffers& target, const Schema& schema, Index rows, cudaMemcpyKind kind) const {
         const DeviceScope scope(consumer_.device);
         std::memcpy(target.indices, indices, rows * sizeof(Index));
@@ -134,13 +147,15 @@ private:
 
     Consumer consumer_;
     Index copied_bytes_;
-    std::shared_ptr<const void> used_;
+    std::shared_ptr<const void> kernel_inputs_;
     PinnedMemory pinned_;
     DeviceMemory device_;
-    Event copied_, ready_, consumed_;
-    Stream stream_;
-    cudaError_t release_status_ = cudaSuccess;
-    bool interrupted_ = false;
+    Event copied_;
+    Event ready_;
+    Event consumed_;
+    Stream stream_;                            ///< It is declared after the memory, so that it is drained first.
+    cudaError_t release_status_ = cudaSuccess; ///< `take_back` cannot throw, so the next fill reports this.
+    bool queuing_unfinished_ = false;          ///< It stays true if a fill throws while it queues its work.
 };
 
 } // namespace tensorloader::detail::cuda

@@ -1,126 +1,199 @@
 // The kernel that makes one field of a batch: it gathers, crops, flips, transposes, normalises and converts.
+//
+// An output row is stored in vectors, of 16 bytes where its size allows and of one element otherwise. The vectors are
+// cut into chunks, and each chunk is made by a group of up to 32 neighbouring threads. The threads of a group take
+// its vectors in rotation, so that together they store to neighbouring addresses.
 #pragma once
 
 #include <tensorloader/arch/cuda/elements.cuh>
+#include <tensorloader/core/index.hpp>
+#include <tensorloader/core/random.hpp>
 #include <tensorloader/sampler/permutation.hpp>
+#include <tensorloader/transform/geometry.hpp>
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
 
 namespace tensorloader::detail::cuda {
 
 /// Which stored row each row of the batch is.
 struct RowMap {
-    enum class Kind { same, listed, shuffled };
+    enum class Kind {
+        same,    ///< The stored rows are in the batch's order already.
+        listed,  ///< `indices` has a stored row for each row of the batch.
+        shuffled ///< `permutation` maps a row's position in the epoch to its stored row.
+    };
 
     Kind kind = Kind::same;
-    const Index* indices = nullptr;
+    const Index* indices = nullptr; ///< In device memory.
     Permutation permutation{1, 0};
 };
 
-struct Task {
-    // Fixed by the plan.
+/// The kernel's one argument. Its pointers are to device memory.
+struct ExpandTask {
+    // These are fixed by the plan.
     Geometry geometry{};
-    Rules rules{};
-    const Channel* channels = nullptr;
-    unsigned channel_count = 1, channel_stride = 1;
-    bool in_place = true; ///< Whether output element e is made from stored element e.
-    Index stored_bytes = 0, output_bytes = 0;
-    /// A row is `vectors` vectors, cut into `chunks`. A chunk takes 2^`group_bits` neighbouring threads.
-    unsigned vectors = 0, chunks = 0, group_bits = 0;
+    ElementRules rules{};
+    const DeviceCoefficients* coefficients = nullptr;
+    unsigned coefficient_count = 1;
+    unsigned coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
+    bool in_place = true;            ///< Whether output element e is made from stored element e.
+    Index stored_row_bytes = 0;
+    Index output_row_bytes = 0;
+    unsigned vectors_per_row = 0;
+    unsigned chunks_per_row = 0;
+    unsigned group_bits = 0; ///< A group has 2 ^ group_bits threads.
 
-    // Of one batch.
+    // These are set for each batch.
     const std::byte* stored = nullptr;
     std::byte* output = nullptr;
     RowMap rows{};
-    Index valid = 0, size = 0, first_position = 0;
-    Key key = 0;
+    Index valid = 0; ///< The rows that hold samples. The rest are padding, and become zeros.
+    Index size = 0;
+    Index first_position = 0;
+    Key key = 0; ///< With a row's position, it decides that row's crops and flips.
 };
 
-/// Vectors that one thread makes. They share the cost of its row's index and draws.
+/// The most vectors that one thread makes. They share the cost of finding its stored row and drawing its crops.
 inline constexpr unsigned vectors_per_thread = 8;
 
-template <class Bits, int N> struct alignas(sizeof(Bits) * N) Vector { Bits lanes[N]; };
+/// N output elements that are stored with one instruction.
+template <class Bits, int N> struct alignas(sizeof(Bits) * N) OutputVector { Bits lanes[N]; };
 
-/// Counts through the output elements of an image without dividing at each.
-struct Cursor {
-    int y = 0, x = 0, channel = 0;
+/// Follows the coordinates of consecutive output elements, without a division for each.
+struct ImageCursor {
+    int y = 0;
+    int x = 0;
+    int channel = 0;
 
-    __device__ void seek(const Geometry& g, unsigned element) {
-        const auto width = static_cast<unsigned>(g.width),
-                   depth = static_cast<unsigned>(g.planar ? g.height * g.width : g.channels);
-        const unsigned outer = element / depth, inner = element - outer * depth, pixel = g.planar ? inner : outer;
-        channel = static_cast<int>(g.planar ? outer : inner);
+    __device__ void seek(const Geometry& geometry, unsigned element) {
+        // The output is [channel][pixel] if it is planar, and [pixel][channel] otherwise.
+        const auto width = static_cast<unsigned>(geometry.width);
+        const auto inner_size =
+            static_cast<unsigned>(geometry.planar ? geometry.height * geometry.width : geometry.channels);
+        const unsigned outer = element / inner_size;
+        const unsigned inner = element - outer * inner_size;
+        const unsigned pixel = geometry.planar ? inner : outer;
+        channel = static_cast<int>(geometry.planar ? outer : inner);
         y = static_cast<int>(pixel / width);
         x = static_cast<int>(pixel - y * width);
     }
 
-    __device__ void advance(const Geometry& g) {
-        if (!g.planar && ++channel < static_cast<int>(g.channels)) return;
-        if (!g.planar) channel = 0;
-        if (++x < static_cast<int>(g.width)) return;
+    __device__ void advance(const Geometry& geometry) {
+        if (!geometry.planar) {
+            ++channel;
+            if (channel < static_cast<int>(geometry.channels)) return;
+            channel = 0;
+        }
+        ++x;
+        if (x < static_cast<int>(geometry.width)) return;
         x = 0;
-        if (++y == static_cast<int>(g.height)) y = 0, ++channel;
+        ++y;
+        if (y == static_cast<int>(geometry.height)) {
+            y = 0;
+            ++channel;
+        }
+    }
+
+    /// Whether this pixel comes from the stored image, and not from a crop's padding.
+    __device__ bool is_inside(const Window& window) const {
+        return y >= static_cast<int>(window.y_begin) && y < static_cast<int>(window.y_end) &&
+               x >= static_cast<int>(window.x_begin) && x < static_cast<int>(window.x_end);
+    }
+
+    /// The stored element that this one is made from. Offsets may be negative, but unsigned arithmetic wraps to the
+    /// right value wherever the pixel is inside.
+    __device__ unsigned stored_element(const Geometry& geometry, const Window& window) const {
+        const unsigned stored_y = static_cast<unsigned>(window.top) + y;
+        const unsigned stored_x = static_cast<unsigned>(window.left) + static_cast<unsigned>(window.direction) * x;
+        return stored_y * static_cast<unsigned>(geometry.row_stride) +
+               stored_x * static_cast<unsigned>(geometry.pixel_stride) +
+               channel * static_cast<unsigned>(geometry.channel_stride);
     }
 };
 
-template <class Element, int N>
-__device__ Vector<typename Element::Bits, N> make_vector(const Task& task, const std::byte* row, const Window& w,
-                                                         unsigned first) {
-    using Bits = typename Element::Bits;
-    const Geometry& g = task.geometry;
-    Cursor at;
-    if (!task.in_place) at.seek(g, first);
-    unsigned number = 0, run = 0; // Of the coefficients, and the elements that have used them.
-    if (task.channel_count > 1) {
-        const unsigned runs = first / task.channel_stride;
-        run = first - runs * task.channel_stride, number = runs % task.channel_count;
+/// Follows which coefficients consecutive output elements use, without a division for each.
+struct CoefficientCursor {
+    unsigned index = 0;
+    unsigned uses = 0; ///< How many elements have used the coefficients at `index` so far.
+
+    __device__ void seek(const ExpandTask& task, unsigned element) {
+        if (task.coefficient_count <= 1) return;
+        const unsigned runs = element / task.coefficient_stride;
+        uses = element - runs * task.coefficient_stride;
+        index = runs % task.coefficient_count;
     }
-    Vector<Bits, N> result;
+
+    __device__ void advance(const ExpandTask& task) {
+        if (task.coefficient_count <= 1) return;
+        ++uses;
+        if (uses == task.coefficient_stride) {
+            uses = 0;
+            index = index + 1 == task.coefficient_count ? 0 : index + 1;
+        }
+    }
+};
+
+/// Makes the N output elements from `first` on. `Maker` is one of those in elements.cuh.
+template <class Maker, int N>
+__device__ OutputVector<typename Maker::Bits, N> make_vector(const ExpandTask& task, const std::byte* stored_row,
+                                                             const Window& window, unsigned first) {
+    using Bits = typename Maker::Bits;
+    ImageCursor image_cursor;
+    if (!task.in_place) image_cursor.seek(task.geometry, first);
+    CoefficientCursor coefficient_cursor;
+    coefficient_cursor.seek(task, first);
+
+    OutputVector<Bits, N> result;
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-        const Channel& channel = task.channels[number];
+        const DeviceCoefficients& coefficients = task.coefficients[coefficient_cursor.index];
         unsigned element = first + i;
         bool inside = true;
         if (!task.in_place) {
-            inside = at.y >= static_cast<int>(w.y_begin) && at.y < static_cast<int>(w.y_end) &&
-                     at.x >= static_cast<int>(w.x_begin) && at.x < static_cast<int>(w.x_end);
-            // Unsigned arithmetic wraps to the right value wherever the pixel is inside.
-            element = (static_cast<unsigned>(w.top) + at.y) * static_cast<unsigned>(g.row_stride) +
-                      (static_cast<unsigned>(w.left) + static_cast<unsigned>(w.direction) * at.x) *
-                          static_cast<unsigned>(g.pixel_stride) +
-                      at.channel * static_cast<unsigned>(g.channel_stride);
+            inside = image_cursor.is_inside(window);
+            element = image_cursor.stored_element(task.geometry, window);
         }
-        result.lanes[i] =
-            inside ? Element::make(task.rules, row, element, at.channel, channel) : static_cast<Bits>(channel.fill);
-        if (!task.in_place) at.advance(g);
-        if (task.channel_count > 1 && ++run == task.channel_stride)
-            run = 0, number = number + 1 == task.channel_count ? 0 : number + 1;
+        result.lanes[i] = inside ? Maker::make(task.rules, stored_row, element, image_cursor.channel, coefficients)
+                                 : static_cast<Bits>(coefficients.fill);
+        if (!task.in_place) image_cursor.advance(task.geometry);
+        coefficient_cursor.advance(task);
     }
     return result;
 }
 
-/// Neighbouring threads store neighbouring vectors of `N` elements.
-template <class Element, int N> __global__ void expand(const __grid_constant__ Task task) {
-    using Output = Vector<typename Element::Bits, N>;
-    const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x, unit = thread >> task.group_bits;
-    const Index row = task.chunks == 1 ? unit : unit / task.chunks;
+__device__ inline Index stored_row_index(const ExpandTask& task, Index row) {
+    if (task.rows.kind == RowMap::Kind::shuffled) return task.rows.permutation(task.first_position + row);
+    if (task.rows.kind == RowMap::Kind::listed) return task.rows.indices[row];
+    return row;
+}
+
+/// Each thread makes up to `vectors_per_thread` vectors of one row, of N elements each.
+template <class Maker, int N> __global__ void expand(const __grid_constant__ ExpandTask task) {
+    using Output = OutputVector<typename Maker::Bits, N>;
+    const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+    const Index group = thread >> task.group_bits;
+    const Index row = task.chunks_per_row == 1 ? group : group / task.chunks_per_row;
     if (row >= task.size) return;
 
     const bool valid = row < task.valid;
     const std::byte* stored_row = nullptr;
     Window window{};
     if (valid) {
-        const Index index = task.rows.kind == RowMap::Kind::shuffled ? task.rows.permutation(task.first_position + row)
-                            : task.rows.kind == RowMap::Kind::listed ? task.rows.indices[row]
-                                                                     : row;
-        stored_row = task.stored + index * task.stored_bytes;
+        stored_row = task.stored + stored_row_index(task, row) * task.stored_row_bytes;
         if (!task.in_place) window = task.geometry.window(derive(task.key, task.first_position + row));
     }
 
-    auto* output = reinterpret_cast<Output*>(task.output + row * task.output_bytes);
-    const unsigned group = 1U << task.group_bits;
-    unsigned vector =
-        static_cast<unsigned>(unit - row * task.chunks) * group * vectors_per_thread + (threadIdx.x & (group - 1));
-    for (unsigned i = 0; i < vectors_per_thread && vector < task.vectors; ++i, vector += group)
-        output[vector] = valid ? make_vector<Element, N>(task, stored_row, window, vector * N) : Output{};
+    auto* output = reinterpret_cast<Output*>(task.output + row * task.output_row_bytes);
+    const unsigned group_size = 1U << task.group_bits;
+    const auto chunk = static_cast<unsigned>(group - row * task.chunks_per_row);
+    const unsigned place_in_group = threadIdx.x & (group_size - 1);
+    unsigned vector = chunk * group_size * vectors_per_thread + place_in_group;
+    for (unsigned i = 0; i < vectors_per_thread && vector < task.vectors_per_row; ++i) {
+        output[vector] = valid ? make_vector<Maker, N>(task, stored_row, window, vector * N) : Output{};
+        vector += group_size;
+    }
 }
 
 } // namespace tensorloader::detail::cuda

@@ -7,10 +7,13 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
+#include <new>
 
 namespace tensorloader::detail::cuda {
 
+/// What an error message advises the user to do.
 inline const char* remedy(cudaError_t status) {
     switch (status) {
     case cudaErrorInsufficientDriver:
@@ -25,7 +28,8 @@ inline const char* remedy(cudaError_t status) {
     }
 }
 
-/// Also takes the error out of this thread's last error, where the caller's own checks would find it again.
+/// Throws if `status` is a failure. `doing` completes "CUDA failed while ...". It also clears this thread's last error,
+/// where the caller's own checks would find the failure again.
 inline void check(cudaError_t status, std::initializer_list<Piece> doing) {
     if (status == cudaSuccess) return;
     cudaGetLastError();
@@ -33,18 +37,20 @@ inline void check(cudaError_t status, std::initializer_list<Piece> doing) {
           remedy(status)});
 }
 
-/// For destructors, which may run after the runtime has been unloaded or the device has failed.
+/// Ignores a failure, and clears this thread's last error. It is for code that must not throw, such as destructors,
+/// which may run after the runtime has been unloaded or the device has failed.
 inline void tolerate(cudaError_t status) {
     if (status != cudaSuccess) cudaGetLastError();
 }
 
-/// Makes a device current, and puts the caller's back.
+/// Makes a device current for as long as it lives, and then makes the caller's device current again.
 class DeviceScope {
 public:
     explicit DeviceScope(int device) : DeviceScope(device, std::nothrow) {
         check(status_, {"selecting device ", device});
     }
 
+    /// Leaves a failure in `status()`.
     DeviceScope(int device, std::nothrow_t) noexcept : status_(cudaGetDevice(&previous_)) {
         if (status_ == cudaSuccess && previous_ != device) {
             status_ = cudaSetDevice(device);
@@ -89,7 +95,7 @@ using PinnedMemory = std::unique_ptr<std::byte, FreePinned>;
 using Event = std::unique_ptr<CUevent_st, DestroyEvent>;
 using Stream = std::unique_ptr<CUstream_st, DrainStream>;
 
-/// Never null, even for no bytes.
+/// The result is never null, even for no bytes.
 inline DeviceMemory allocate_device(Index bytes) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, static_cast<std::size_t>(bytes > 0 ? bytes : 1)),
@@ -104,20 +110,21 @@ inline PinnedMemory allocate_pinned(Index bytes) {
     return PinnedMemory(static_cast<std::byte*>(memory));
 }
 
-/// A thread that waits for it sleeps.
+/// A thread that waits for this event sleeps, and does not spin.
 inline Event make_event() {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync), {"creating an event"});
     return Event(event);
 }
 
-/// It never synchronises with stream 0.
+/// Makes a stream that never synchronises with stream 0.
 inline Stream make_stream() {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), {"creating a stream"});
     return Stream(stream);
 }
 
+/// Queues a copy on `stream`.
 inline void copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind, cudaStream_t stream) {
     if (bytes > 0)
         check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), kind, stream), {"copying ", bytes, " bytes"});

@@ -1,65 +1,98 @@
 // Streaming: a batch's stored bytes are gathered into pinned memory, cross the bus in one copy, and are expanded there.
 #pragma once
 
+#include <tensorloader/arch/backend.hpp>
+#include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/cpu/filler.hpp>
 #include <tensorloader/arch/cuda/buffers.cuh>
+#include <tensorloader/arch/cuda/device_backend.cuh>
 #include <tensorloader/arch/cuda/expander.cuh>
+#include <tensorloader/arch/cuda/kernel.cuh>
+#include <tensorloader/arch/host_buffers.hpp>
+#include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/core/isa.hpp>
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
 
 namespace tensorloader::detail::cuda {
 
+/// The pinned buffer is laid out as a Cpu slot for the same data without steps, and Cpu's own code gathers the rows
+/// into it. The steps then run on the device, so the bus carries the stored type, which is usually the smaller one.
 class StreamingBackend final : public DeviceBackend {
 public:
     StreamingBackend(const SharedPipeline& pipeline, Consumer consumer)
-        : DeviceBackend(consumer), pipeline_(pipeline), gatherer_(unchanged(*pipeline), best_isa()),
+        : DeviceBackend(consumer), pipeline_(pipeline), gatherer_(without_steps(*pipeline), best_isa()),
           expanders_(std::make_shared<const std::vector<Expander>>(pipeline->plans.begin(), pipeline->plans.end())) {}
 
     std::unique_ptr<Buffers> allocate(Index rows) const override {
-        const HostLayout layout = gatherer_.layout(rows);
-        Carver carver;
-        std::vector<Index> offsets;
-        for (const Plan& plan : pipeline_->plans)
-            offsets.push_back(carver.add(rows, plan.is_copy() ? 0 : bytes_of(plan.output)));
-        auto slot = std::make_unique<DeviceBuffers>(consumer_, layout.bytes(), layout.output_bytes(), carver.bytes(),
-                                                    expanders_);
-        layout.place(slot->pinned(), *slot, slot->workspace);
+        const std::vector<Plan>& plans = pipeline_->plans;
+        const HostLayout pinned_layout = gatherer_.layout(rows);
+
+        // A field that its plan only copies needs neither a kernel nor room: the rows that cross the bus are its
+        // output.
+        Carver kernel_outputs;
+        std::vector<Index> offsets(plans.size());
+        for (std::size_t i = 0; i < plans.size(); ++i)
+            offsets[i] = kernel_outputs.add(rows, plans[i].is_copy() ? 0 : bytes_of(plans[i].output));
+
+        const SlotBytes sizes{.pinned = pinned_layout.bytes(),
+                              .copied = pinned_layout.output_bytes(),
+                              .device_only = kernel_outputs.bytes()};
+        auto slot = std::make_unique<DeviceBuffers>(consumer_, sizes, expanders_);
+
+        // This points the outputs into the pinned buffer. The rows are gathered there, and the caller sees the device.
+        pinned_layout.place(slot->pinned(), *slot, slot->workspace);
         slot->gathered = slot->outputs;
-        // A field with no steps needs no kernel: the copy is its output.
-        for (std::size_t i = 0; i < offsets.size(); ++i)
-            slot->outputs[i] = pipeline_->plans[i].is_copy() ? on_device(*slot, i) : slot->own() + offsets[i];
+        for (std::size_t i = 0; i < plans.size(); ++i)
+            slot->outputs[i] = plans[i].is_copy() ? gathered_on_device(*slot, i) : slot->device_only() + offsets[i];
         return slot;
     }
 
     void fill(Buffers& buffers, const BatchJob& job) const override {
         auto& slot = static_cast<DeviceBuffers&>(buffers);
-        const std::vector<Plan>& plans = pipeline_->plans;
-        const auto stage = [&] {
+        const auto gather = [&] {
             gatherer_.fill(job, slot.gathered, slot.workspace);
-            for (std::size_t i = 0; i < plans.size(); ++i)
-                for (Index row = 0; plans[i].classes != 0 && row < job.valid(); ++row)
-                    check_labels(plans[i], job, row, slot.gathered[i] + row * bytes_of(plans[i].source));
+            check_gathered_labels(slot, job);
         };
-        slot.fill(true, stage, [&](cudaStream_t stream) {
-            for (std::size_t i = 0; i < plans.size(); ++i)
-                if (!plans[i].is_copy())
-                    (*expanders_)[i].launch(job, on_device(slot, i), same_rows_, slot.outputs[i], stream);
-        });
+        const auto launch_kernels = [&](cudaStream_t stream) {
+            for (std::size_t i = 0; i < pipeline_->plans.size(); ++i) {
+                if (pipeline_->plans[i].is_copy()) continue;
+                (*expanders_)[i].launch(job, gathered_on_device(slot, i), same_rows_, slot.outputs[i], stream);
+            }
+        };
+        slot.fill(/*crosses_bus=*/true, gather, launch_kernels);
     }
 
 private:
-    /// The same data with no steps.
-    static SharedPipeline unchanged(const Pipeline& pipeline) {
-        auto result = std::make_shared<Pipeline>(Pipeline{pipeline.data, {}});
-        for (const Plan& plan : pipeline.plans) result->plans.push_back({plan.source, plan.source});
+    static SharedPipeline without_steps(const Pipeline& pipeline) {
+        auto result = std::make_shared<Pipeline>();
+        result->data = pipeline.data;
+        for (const Plan& plan : pipeline.plans) result->plans.push_back({.source = plan.source, .output = plan.source});
         return result;
     }
 
-    static std::byte* on_device(const DeviceBuffers& slot, std::size_t field) {
+    /// Where the copy puts a field's gathered rows.
+    static std::byte* gathered_on_device(const DeviceBuffers& slot, std::size_t field) {
         return slot.device() + (slot.gathered[field] - slot.pinned());
+    }
+
+    /// A kernel cannot throw, so the host checks the labels that `one_hot` will be given.
+    void check_gathered_labels(const DeviceBuffers& slot, const BatchJob& job) const {
+        for (std::size_t i = 0; i < pipeline_->plans.size(); ++i) {
+            const Plan& plan = pipeline_->plans[i];
+            if (plan.classes == 0) continue;
+            for (Index row = 0; row < job.valid(); ++row)
+                check_labels(plan, job, row, slot.gathered[i] + row * bytes_of(plan.source));
+        }
     }
 
     SharedPipeline pipeline_;
     cpu::Filler gatherer_;
-    std::shared_ptr<const std::vector<Expander>> expanders_;
+    std::shared_ptr<const std::vector<Expander>> expanders_; ///< Slots share it, as they may outlive the backend.
     RowMap same_rows_;
 };
 
