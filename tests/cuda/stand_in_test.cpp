@@ -30,7 +30,7 @@ TEST_CASE("each planted ordering fault is caught, in lazy order and in some rand
     for (const Fault fault : {Fault::pinned_rewritten, Fault::no_wait_for_ready, Fault::no_wait_for_consumed,
                               Fault::consumed_too_early, Fault::ready_too_early, Fault::none})
         for (const Residency residency : {Residency::host, Residency::device}) {
-            INFO("fault ", static_cast<int>(fault), ", residency ", static_cast<int>(residency));
+            INFO("fault " << static_cast<int>(fault) << ", residency " << static_cast<int>(residency));
             const bool wrong_stream = fault == Fault::none;
             // Lazily, a refill that is only a kernel runs when the caller's stream asks for it, which is never too
             // soon.
@@ -48,7 +48,7 @@ TEST_CASE("a failure of any one call, or of all from it on, is an error that lea
         for (const bool sticky : {false, true}) {
             int errors = 0;
             for (long failing = 0;; ++failing) {
-                INFO("call ", failing, ", sticky ", sticky, ", residency ", static_cast<int>(residency));
+                INFO("call " << failing << ", sticky " << sticky << ", residency " << static_cast<int>(residency));
                 stand_in::reset(
                     {.seed = static_cast<std::uint64_t>(failing % 2), .failing_call = failing, .sticky = sticky});
                 const long resources = stand_in::counts().resources;

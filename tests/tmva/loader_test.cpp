@@ -31,7 +31,7 @@ TEST_CASE_TEMPLATE("TMVA batches have ROOT's layouts and order, exactly, for any
         const Size outputs = random() % 7;
         const Size height = dense ? 1 : 1 + random() % (round % 4 == 1 ? 3 : 22);
         const Size width = 1 + random() % 37;
-        INFO("round ", round);
+        INFO("round " << round);
         check_epochs<Arch, double>(Matrices(count + 1, height, width + round % 3, outputs + 1, dense).data, count,
                                    batch, height, width, outputs, dense);
         check_epochs<Arch, float>(Events(count + 1, height + 1, width, outputs + 1).data, count, batch, height, width,
