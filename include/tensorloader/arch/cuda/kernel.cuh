@@ -81,11 +81,10 @@ struct ImageCursor {
     }
 
     __device__ void advance(const Geometry& geometry) {
-        if (!geometry.planar) {
-            ++channel;
-            if (channel < static_cast<int>(geometry.channels)) return;
-            channel = 0;
-        }
+        // These three tests compile to shorter kernels than one block does.
+        if (!geometry.planar) ++channel;
+        if (!geometry.planar && channel < static_cast<int>(geometry.channels)) return;
+        if (!geometry.planar) channel = 0;
         ++x;
         if (x < static_cast<int>(geometry.width)) return;
         x = 0;
@@ -140,8 +139,9 @@ template <class Maker, int N>
 __device__ OutputVector<typename Maker::Bits, N> make_vector(const ExpandTask& task, const std::byte* stored_row,
                                                              const Window& window, unsigned first) {
     using Bits = typename Maker::Bits;
+    const Geometry& geometry = task.geometry;
     ImageCursor image_cursor;
-    if (!task.in_place) image_cursor.seek(task.geometry, first);
+    if (!task.in_place) image_cursor.seek(geometry, first);
     CoefficientCursor coefficient_cursor;
     coefficient_cursor.seek(task, first);
 
@@ -153,11 +153,11 @@ __device__ OutputVector<typename Maker::Bits, N> make_vector(const ExpandTask& t
         bool inside = true;
         if (!task.in_place) {
             inside = image_cursor.is_inside(window);
-            element = image_cursor.stored_element(task.geometry, window);
+            element = image_cursor.stored_element(geometry, window);
         }
         result.lanes[i] = inside ? Maker::make(task.rules, stored_row, element, image_cursor.channel, coefficients)
                                  : static_cast<Bits>(coefficients.fill);
-        if (!task.in_place) image_cursor.advance(task.geometry);
+        if (!task.in_place) image_cursor.advance(geometry);
         coefficient_cursor.advance(task);
     }
     return result;
