@@ -28,7 +28,7 @@ function(_tensorloader_start_compiled source_dir)
     set_property(GLOBAL PROPERTY _tensorloader_source_dir ${source_dir})
     # It is an imported target, so that a project can export a library of its own that links to it.
     add_library(tensorloader::compiled INTERFACE IMPORTED GLOBAL)
-    _tensorloader_add_library(core SOURCES backends.cpp files.cpp loader.cpp LIBRARIES tensorloader::tensorloader)
+    _tensorloader_add_library(core SOURCES backends.cpp datasets.cpp files.cpp loader.cpp LIBRARIES tensorloader::tensorloader)
 endfunction()
 
 # Adds the entry points of a component that has been found to tensorloader::compiled, if it has any.

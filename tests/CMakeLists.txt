@@ -80,7 +80,7 @@ suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loa
 suite(stress SOURCES stress/stress_test.cpp)
 suite(io.csv SOURCES io/csv_test.cpp COMPONENTS csv)
 suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
-suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp)
+suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
 suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)
 suite(train SOURCES train/trainer_test.cpp COMPONENTS train)
 

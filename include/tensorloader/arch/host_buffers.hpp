@@ -24,7 +24,7 @@ public:
 
     /// `read_row_bytes[i]` is the size of a row in field i's read buffer, or `no_read_buffer`. If no field is ever
     /// read, the list may be empty.
-    HostLayout(const Schema& schema, const std::vector<Index>& read_row_bytes, Index rows)
+    TENSORLOADER_COLD HostLayout(const Schema& schema, const std::vector<Index>& read_row_bytes, Index rows)
         : rows_(rows), outputs_(schema.size()), read_row_bytes_(read_row_bytes), read_buffers_(read_row_bytes.size()) {
         for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
         output_bytes_ = carver_.bytes();

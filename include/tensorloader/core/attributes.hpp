@@ -15,8 +15,8 @@
 /// For a loop body that takes on the instruction set of the function that calls it.
 #define TENSORLOADER_INLINE inline __attribute__((always_inline))
 
-/// For a function that words or throws an error. It stays out of line, so that it does not crowd the loops that call
-/// it.
+/// For a function that words an error, or a large one that runs once for a loader or a file. It is compiled for size,
+/// and is not inlined into the loops that call it.
 #define TENSORLOADER_COLD __attribute__((cold, noinline))
 
 /// Marks each definition in an .ipp file. Such a file defines the entry points that the header of the same name

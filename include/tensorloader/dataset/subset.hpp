@@ -6,52 +6,17 @@
 namespace tensorloader {
 namespace detail {
 
-class SubsetDataset final : public DatasetBody {
-public:
-    SubsetDataset(Body source, IndexList chosen)
-        : DatasetBody(chosen.size(), source->schema), source_(std::move(source)), chosen_(std::move(chosen)) {
-        check_index_list(chosen_, source_->size, "subset");
-    }
-
-    void read(std::span<const Index> indices, const RowSet& rows) const override {
-        const IndexScratch::List mapped(rows.context->scratch, indices.size());
-        for (std::size_t k = 0; k < indices.size(); ++k) mapped.values[k] = chosen_.data()[indices[k]];
-        source_->read(mapped.values, rows);
-    }
-
-    FieldInMemory in_memory(std::size_t field) const override {
-        FieldInMemory result = source_->in_memory(field);
-        if (!result.map) {
-            result.map = chosen_;
-            return result;
-        }
-        std::vector<Index> composed = chosen_.values();
-        for (Index& index : composed) index = result.row_of(index);
-        result.map = std::move(composed);
-        return result;
-    }
-
-    /// Neighbours in a part that `split` made lie in one stretch of the source, so the advice is for that stretch.
-    void advise(Index first, Index count, Advice advice) const override {
-        const Index start = chosen_.data()[first];
-        const Index length = chosen_.data()[first + count - 1] - start + 1;
-        if (length <= 0) return;
-        // A stretch of which only a small share is wanted is not worth reading ahead.
-        constexpr Index most_read_for_one_wanted = 32;
-        const bool is_sparse = length / most_read_for_one_wanted > count;
-        if (advice == Advice::done || !is_sparse) source_->advise(start, length, advice);
-    }
-
-private:
-    Body source_;
-    IndexList chosen_;
-};
+AnyDataset make_subset(Body source, IndexList chosen);
 
 } // namespace detail
 
 /// Sample i is sample `indices[i]` of `data`. `indices` is a braced list or any range of integers, and is copied.
 template <Dataset Data> AnyDataset subset(Data data, IndexList indices) {
-    return detail::make_dataset<detail::SubsetDataset>(detail::body_of(std::move(data)), std::move(indices));
+    return detail::make_subset(detail::body_of(std::move(data)), std::move(indices));
 }
 
 } // namespace tensorloader
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/dataset/subset.ipp>
+#endif

@@ -48,7 +48,7 @@ inline void read_toward_checksum(GzipReader& reader, const Inflated& scratch) {
 }
 
 /// Reads a gzipped file of `file_bytes` into memory.
-inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
+TENSORLOADER_COLD inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
     GzipReader reader(path);
     const IdxHeader header = inflate_idx_header(reader);
     if (header.bytes / max_deflate_ratio > file_bytes)
@@ -68,7 +68,7 @@ inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::str
 }
 
 /// Inflates a gzipped file, and maps a plain one. Its errors name the file.
-inline AnyDataset read_idx(const char* path, const std::string& name) {
+TENSORLOADER_COLD inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
         const std::shared_ptr<const MappedFile> file(new MappedFile(path));
         const std::string_view bytes = file->bytes();

@@ -51,7 +51,7 @@ inline DType idx_dtype(Index code) {
 }
 
 /// `start` has the whole header, unless the file is shorter.
-inline IdxHeader parse_idx_header(std::string_view start) {
+TENSORLOADER_COLD inline IdxHeader parse_idx_header(std::string_view start) {
     const auto byte = [&](Index at) -> Index {
         if (at >= std::ssize(start))
             fail({"it ends inside its header, after ", start.size(), " bytes. Download it again."});

@@ -40,7 +40,7 @@ inline AnyDataset read_npz(const char* path, std::vector<std::string> names) {
     }
     std::vector<Body> parts;
     for (std::size_t i = 0; i < names.size(); ++i) parts.push_back(detail_body(archive.read(names[i], headers[i])));
-    return make_dataset<ZipDataset>(std::move(parts));
+    return make_zip(std::move(parts));
 }
 
 } // namespace detail

@@ -51,7 +51,7 @@ AnyDataset map_files(const PathList& files, const Schema& schema, const std::vec
             fail_nested({path.string()});
         }
     }
-    return parts.size() == 1 ? AnyDataset(parts[0]) : make_dataset<ConcatDataset>(parts);
+    return parts.size() == 1 ? AnyDataset(parts[0]) : make_concat(parts);
 }
 
 } // namespace tensorloader::detail

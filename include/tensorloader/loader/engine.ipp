@@ -24,8 +24,8 @@ inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& op
     return stats;
 }
 
-TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
-                                  const LoaderOptions& options)
+TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
+                                                    const LoaderOptions& options)
     : identity_{pipeline.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
       backend_(std::move(backend)),
       maker_(pipeline.data, *backend_, options), meter_{initial_stats(*backend_, options)},

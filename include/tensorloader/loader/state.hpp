@@ -14,7 +14,7 @@ namespace detail {
 
 /// Keeps a fingerprint that is short and plain. Any other becomes its plain letters and a hash, so that no user's text
 /// can break the line.
-inline std::string sampler_label(const std::string& fingerprint) {
+TENSORLOADER_COLD inline std::string sampler_label(const std::string& fingerprint) {
     constexpr std::size_t longest_label = 48;
     constexpr std::size_t longest_before_hash = 27; // A tilde and up to 20 digits follow.
     std::string plain;

@@ -40,16 +40,7 @@ public:
     }
 
     /// Maps each of `values` in place, several times as fast as one at a time.
-    void apply(std::span<Index> values, Isa isa = best_isa()) const {
-        if (values.size() < lanes / 2) {
-            for (Index& value : values) value = (*this)(value);
-            return;
-        }
-        for (std::size_t done = 0; done < values.size(); done += chunk) {
-            const int count = static_cast<int>(values.size() - done < chunk ? values.size() - done : chunk);
-            apply_chunk(values.data() + done, count, isa);
-        }
-    }
+    void apply(std::span<Index> values, Isa isa = best_isa()) const;
 
 private:
     static constexpr int max_rounds = 24;
@@ -171,3 +162,7 @@ private:
 };
 
 } // namespace tensorloader::detail
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/sampler/permutation.ipp>
+#endif

@@ -6,7 +6,8 @@
 
 namespace tensorloader::detail {
 
-TENSORLOADER_ENTRY std::vector<Plan> fold(const Schema& schema, const std::vector<Transform>& transforms) {
+TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Plan> fold(const Schema& schema,
+                                                            const std::vector<Transform>& transforms) {
     for (const Transform& transform : transforms)
         if (find_field(schema, transform.field) < 0)
             fail({"on(\"", transform.field, "\", ...): there is no such field. The dataset has ", list_names(schema),

@@ -53,7 +53,7 @@ public:
         return geometry.channel_stride == 1 && geometry.pixel_stride <= widest_interleaved_pixel;
     }
 
-    explicit ByteImageKernel(const Plan& plan)
+    TENSORLOADER_COLD explicit ByteImageKernel(const Plan& plan)
         : geometry_(plan.geometry), lines_(geometry_), stored_bytes_(bytes_of(plan.source)),
           line_bytes_(lines_.length * size_of(plan.output.dtype)),
           vectors_per_line_(divide_up(lines_.length, lane_count)), recipes_(lines_.planes * vectors_per_line_),

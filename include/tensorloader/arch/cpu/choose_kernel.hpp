@@ -16,7 +16,7 @@
 namespace tensorloader::detail::cpu {
 
 /// Returns the simplest kernel that can run the plan. Its output rows must not be empty.
-inline std::unique_ptr<Kernel> choose_kernel(const Plan& plan, Isa isa) {
+TENSORLOADER_COLD inline std::unique_ptr<Kernel> choose_kernel(const Plan& plan, Isa isa) {
     if (plan.is_copy()) return std::make_unique<CopyKernel>(bytes_of(plan.source), isa);
     if (plan.classes != 0) return std::make_unique<OneHotKernel>(plan);
     const Chain chain = choose_chain(plan, isa);

@@ -28,7 +28,8 @@ namespace tensorloader::detail::cpu {
 /// - Otherwise the dataset reads it into the workspace, and its kernel takes the rows from there.
 class Filler {
 public:
-    Filler(SharedPipeline pipeline, Isa isa) : pipeline_(std::move(pipeline)), routes_(pipeline_->plans.size()) {
+    TENSORLOADER_COLD Filler(SharedPipeline pipeline, Isa isa)
+        : pipeline_(std::move(pipeline)), routes_(pipeline_->plans.size()) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Plan& plan = pipeline_->plans[field];
             Route& route = routes_[field];

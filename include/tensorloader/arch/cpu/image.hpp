@@ -32,7 +32,7 @@ void gather_loop(const std::byte* from, Index from_stride, std::byte* to, Index 
 /// The pixels inside it are gathered into the output's order, and then converted.
 class ImageKernel final : public Kernel {
 public:
-    ImageKernel(const Plan& plan, const Chain& chain)
+    TENSORLOADER_COLD ImageKernel(const Plan& plan, const Chain& chain)
         : converter_(plan, chain), geometry_(plan.geometry), lines_(geometry_), from_size_(size_of(plan.source.dtype)),
           to_size_(size_of(plan.output.dtype)), stored_bytes_(bytes_of(plan.source)),
           line_bytes_(lines_.length * to_size_), pixel_bytes_(lines_.depth * to_size_), converts_(!plan.keeps_bits()),

@@ -23,7 +23,7 @@ namespace tensorloader::detail::cpu {
 /// in which every class is off, and then switches on one element for each label.
 class OneHotKernel final : public Kernel {
 public:
-    explicit OneHotKernel(const Plan& plan)
+    TENSORLOADER_COLD explicit OneHotKernel(const Plan& plan)
         : plan_(plan), element_size_(size_of(plan.output.dtype)), row_bytes_(bytes_of(plan.output)),
           class_stride_(plan.geometry.planar ? plan.geometry.height * plan.geometry.width : 1),
           pixel_stride_(plan.geometry.planar ? 1 : plan.geometry.channels), values_(plan.coefficients.size()) {

@@ -61,7 +61,7 @@ public:
             add({"label", layout.label_type}, body_.labels);
         }
         if (roles_.has_weight) add({"weight", DType::f32}, body_.weights);
-        return make_dataset<ZipDataset>(std::move(fields));
+        return make_zip(std::move(fields));
     }
 
     CsvLayout layout;

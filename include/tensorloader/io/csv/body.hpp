@@ -3,7 +3,7 @@
 
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/core/index.hpp>
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/io/csv/part.hpp>
 #include <tensorloader/loader/team.hpp>
 

@@ -5,7 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/rows.hpp>
 #include <tensorloader/io/image/damaged_image.hpp>
