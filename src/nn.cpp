@@ -1,2 +1,2 @@
-// The compiled mode's part of the component nn: the math on Eigen.
-#include <tensorloader/nn/math/eigen_math.hpp>
+// The compiled mode's part of the component nn: the math on Eigen. Only this unit gains from -march=native.
+#include <tensorloader/nn/math/eigen_math.ipp>

@@ -1,2 +1,3 @@
 // The compiled mode's part of the component onnx.
-#include <tensorloader/onnx.hpp>
+#include <tensorloader/onnx/load.ipp>
+#include <tensorloader/onnx/save.ipp>

@@ -1,2 +1,3 @@
 // The compiled mode's part of the component train.
-#include <tensorloader/train.hpp>
+#include <tensorloader/train/net_framework.ipp>
+#include <tensorloader/train/training_run.ipp>

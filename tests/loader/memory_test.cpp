@@ -5,10 +5,14 @@
 
 namespace {
 
-std::atomic<Index> allocations = 0, requested_bytes = 0, live_blocks = 0;
+std::atomic<Index> allocations = 0;
+std::atomic<Index> requested_bytes = 0;
+std::atomic<Index> live_blocks = 0;
 
 void* counted(std::size_t size, std::size_t alignment) {
-    ++allocations, ++live_blocks, requested_bytes += static_cast<Index>(size);
+    ++allocations;
+    ++live_blocks;
+    requested_bytes += static_cast<Index>(size);
     return memalign(alignment, size);
 }
 
@@ -36,7 +40,8 @@ TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cp
         for (tl::LoaderOptions options : {tl::LoaderOptions{.sampler = tl::Shuffle{}},
                                           {.sampler = tl::BlockShuffle{}},
                                           {.sampler = tl::Weighted{iota(size)}}}) {
-            options.batch_size = 16, options.workers = workers;
+            options.batch_size = 16;
+            options.workers = workers;
             options.transforms = {tl::on("image", tl::random_crop(2, 8, 1), tl::scale(2), tl::channels_first()),
                                   tl::on("x", tl::one_hot(3))};
             DataLoader loader(tl::zip(images, labels), options, Arch{});
@@ -46,8 +51,10 @@ TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cp
             }
             const Index before = allocations;
             Index rows = 0;
-            for (auto& batch : loader)
-                if ((rows += batch.template get<float>("x").shape()[0]) == 16000) break;
+            for (auto& batch : loader) {
+                rows += batch.template get<float>("x").shape()[0];
+                if (rows == 16000) break;
+            }
             const Index made = allocations - before;
             CHECK(made == 0);
             CHECK(rows == 16000);
@@ -92,7 +99,8 @@ TEST_CASE("shuffling 10^9 samples takes no more memory than 10^3") {
         for (int i = 0; i < 50; ++i) loader.next();
         return requested_bytes - before;
     };
-    const Index small = bytes_for(1000), large = bytes_for(1000000000);
+    const Index small = bytes_for(1000);
+    const Index large = bytes_for(1000000000);
     CHECK(small > 0);
     CHECK(large == small);
 }

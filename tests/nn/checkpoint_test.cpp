@@ -23,8 +23,10 @@ TEST_CASE_TEMPLATE("a run that is resumed at any step ends with the same bits", 
     Run<Arch> whole;
     whole.train(0, 10);
     for (const int stop : {0, 1, 2, 7}) {
-        Run<Arch> first, second;
-        first.train(0, stop), second.train(0, 3);
+        Run<Arch> first;
+        Run<Arch> second;
+        first.train(0, stop);
+        second.train(0, 3);
         nn::save_checkpoint(folder.path / "run", first.model, {first.loader.state(), notes});
         const nn::Checkpoint saved = nn::load_checkpoint(folder.path / "run", second.model);
         second.loader.restore(saved.loader);
@@ -43,7 +45,8 @@ TEST_CASE_TEMPLATE("a checkpoint that is damaged, or of another model, is refuse
     writer.train(0, 2);
     nn::save_checkpoint(folder.path / "run", writer.model, {writer.loader.state()});
     const std::string good = folder.read("run");
-    nn::Model<Arch> model(small_cnn()), wider(small_cnn(5));
+    nn::Model<Arch> model(small_cnn());
+    nn::Model<Arch> wider(small_cnn(5));
     const auto load = [&](const std::string& bytes) { return nn::load_checkpoint(folder.write("bad", bytes), model); };
     for (std::size_t at = 27; at < good.size(); at += 97) {
         std::string flipped = good;

@@ -66,7 +66,8 @@ TEST_CASE("a node that does not fit is refused with its name and shapes, and lea
     CHECK_ERROR("limit of 2^31 - 1", shape_after("Add", {{65536, 1}, {65536}}));
 
     nn::Graph graph;
-    const std::string x = graph.input("x", {2, 3, 3}), before = graph.summary();
+    const std::string x = graph.input("x", {2, 3, 3});
+    const std::string before = graph.summary();
     CHECK_ERROR("Flatten it first", nn::dense(graph, x, 4));
     CHECK_ERROR("spans 5 does not fit an extent of 3", nn::conv(graph, x, 4, 5));
     CHECK_ERROR("no value \"z\"", nn::relu(graph, "z"));
@@ -91,7 +92,8 @@ TEST_CASE("a graph is checked against a schema") {
 
 TEST_CASE("a symbol stands for one number") {
     nn::Graph graph;
-    graph.input("a", {}), graph.input("b", {});
+    graph.input("a", {});
+    graph.input("b", {});
     graph.output(nn::add(graph, "a", "b"));
     CHECK_ERROR("\"b\" [N] was given [1], but N is 2 elsewhere",
                 nn::Model<>(graph).run({{"a", {{2}, {1, 2}}}, {"b", {{1}, {1}}}}));
@@ -139,7 +141,8 @@ TEST_CASE("a user's operator is inferred, run and trained through") {
     nn::Operator op = scale_and_count();
     nn::Model model = make(op);
     CHECK(model.run({}).values == Floats{3, 6});
-    model.backward(zeros, nn::MeanSquaredError{}), model.backward(zeros, nn::MeanSquaredError{});
+    model.backward(zeros, nn::MeanSquaredError{});
+    model.backward(zeros, nn::MeanSquaredError{});
     CHECK(model.gradient("p") == Floats{9, 18});
     op.backward = nullptr;
     CHECK_ERROR("scale1 (Scale): the operator has no backward pass", make(op).backward(zeros, nn::MeanSquaredError{}));
@@ -148,10 +151,12 @@ TEST_CASE("a user's operator is inferred, run and trained through") {
 TEST_CASE("training gives the same bits on any number of threads, and goes on in a forked child") {
     const auto batch = DataLoader(patches(300), {.batch_size = 300, .workers = 0}).next();
     const auto train = [&](nn::Model<>& model) {
-        model.train(batch, {}, nn::Adam{}), model.train(batch, {}, nn::Adam{});
+        model.train(batch, {}, nn::Adam{});
+        model.train(batch, {}, nn::Adam{});
         return weights_of(model.graph());
     };
-    nn::Model alone(small_cnn(20), tl::Cpu{}, {.threads = 1}), shared(small_cnn(20), tl::Cpu{}, {.threads = 5});
+    nn::Model alone(small_cnn(20), tl::Cpu{}, {.threads = 1});
+    nn::Model shared(small_cnn(20), tl::Cpu{}, {.threads = 5});
     CHECK(train(alone) == train(shared));
     const pid_t child = fork();
     if (child == 0) {

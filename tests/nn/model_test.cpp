@@ -31,7 +31,8 @@ nn::Graph deep_graph() {
 /// Its output is its bias, `logits`.
 nn::Graph constant_graph(const std::vector<float>& logits) {
     nn::Graph graph;
-    const std::string weight = graph.parameter("weight", {1, 2}, {0, 0}), bias = graph.parameter("bias", {2}, logits);
+    const std::string weight = graph.parameter("weight", {1, 2}, {0, 0});
+    const std::string bias = graph.parameter("bias", {2}, logits);
     graph.output(nn::gemm(graph, graph.input("x", {1}), weight, bias));
     return graph;
 }
@@ -79,7 +80,7 @@ TEST_CASE_TEMPLATE("gradients match finite differences", Arch, NET_ARCHITECTURES
                 probe.evaluate(batch, weighted);
                 return probe.metrics().loss;
             };
-            INFO(name, " ", i);
+            INFO(name << " " << i);
             CHECK(std::fabs((loss_at(2e-3f) - loss_at(-2e-3f)) / 4e-3 - gradient[i]) < 1e-4);
         }
     }
@@ -87,9 +88,14 @@ TEST_CASE_TEMPLATE("gradients match finite differences", Arch, NET_ARCHITECTURES
 
 TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, NET_ARCHITECTURES) {
     const auto batch = zeros_with<Arch>({0}, {1});
-    nn::Model<Arch> by_sgd(constant_graph({1, -1})), by_adam(constant_graph({1, -1}));
+    nn::Model<Arch> by_sgd(constant_graph({1, -1}));
+    nn::Model<Arch> by_adam(constant_graph({1, -1}));
     const auto slope = [](double bias) { return 1 / (1 + std::exp(-2 * bias)) - 1; };
-    double s = 1, velocity = 0, a = 1, mean = 0, square = 0;
+    double s = 1;
+    double velocity = 0;
+    double a = 1;
+    double mean = 0;
+    double square = 0;
     for (int step = 1; step <= 5; ++step) {
         by_sgd.train(batch, weighted, nn::Sgd{.learning_rate = 0.5, .momentum = 0.9, .weight_decay = 0.01});
         velocity = 0.9 * velocity + slope(s) + 0.01 * s;
@@ -97,7 +103,8 @@ TEST_CASE_TEMPLATE("the optimizers follow their textbook formulas", Arch, NET_AR
         CHECK(by_sgd.graph().values("bias")[0] == doctest::Approx(s).epsilon(1e-4));
 
         by_adam.train(batch, weighted, nn::Adam{.learning_rate = 0.2, .epsilon = 0.01, .weight_decay = 0.1});
-        mean = 0.9 * mean + 0.1 * slope(a), square = 0.999 * square + 0.001 * slope(a) * slope(a);
+        mean = 0.9 * mean + 0.1 * slope(a);
+        square = 0.999 * square + 0.001 * slope(a) * slope(a);
         a -= 0.2 *
              (0.1 * a + mean / (1 - std::pow(0.9, step)) / (std::sqrt(square / (1 - std::pow(0.999, step))) + 0.01));
         CHECK(by_adam.graph().values("bias")[0] == doctest::Approx(a).epsilon(1e-4));
@@ -130,8 +137,11 @@ TEST_CASE_TEMPLATE("the binary and squared losses are weighted means over the va
           doctest::Approx((2 * -std::log(0.75) - 0.25 * std::log(0.75) - 0.75 * std::log(0.25) + 200) / 4));
     CHECK(model.metrics().accuracy == 0.5);
     CHECK(distance(model.gradient("bias"), {(2 * -0.25F + 0.5F) / 4, -0.25F}) < 1e-5);
-    CHECK_ERROR("has the label -1, but a label for each output is from 0 to 1",
-                (model.evaluate(batch_with({1, 0, -1, 1}), nn::BinaryCrossEntropy{}), model.metrics()));
+    const auto score_negative_label = [&] {
+        model.evaluate(batch_with({1, 0, -1, 1}), nn::BinaryCrossEntropy{});
+        model.metrics();
+    };
+    CHECK_ERROR("has the label -1, but a label for each output is from 0 to 1", score_negative_label());
 
     model = nn::Model<Arch>(constant_graph({std::log(3.F), 0}));
     model.backward(batch_with({1, 0, 0.25, 0.75}), nn::SoftmaxCrossEntropy{.weight = "w"});
@@ -162,8 +172,12 @@ TEST_CASE_TEMPLATE("a CNN learns, and takes any number of rows", Arch, NET_ARCHI
 TEST_CASE_TEMPLATE("a batch that does not fit is refused", Arch, NET_ARCHITECTURES) {
     nn::Model<Arch> model(constant_graph({0, 0}));
     // A device tells at the next wait, and resetting the metrics does not hide it.
-    CHECK_ERROR("the label 2, but the graph has 2",
-                (model.evaluate(zeros_with<Arch>({0, 2}, {1, 1}), weighted), model.reset_metrics(), model.metrics()));
+    const auto score_and_reset = [&] {
+        model.evaluate(zeros_with<Arch>({0, 2}, {1, 1}), weighted);
+        model.reset_metrics();
+        model.metrics();
+    };
+    CHECK_ERROR("the label 2, but the graph has 2", score_and_reset());
     CHECK(model.metrics().samples == 0);
     CHECK_ERROR("needs the field \"label\"", model.evaluate(zeros_with<Arch>({0}, {1}), {}));
     CHECK_ERROR("one integer", model.evaluate(zeros_with<Arch>({0}, {1}), {.label = "w"}));

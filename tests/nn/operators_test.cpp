@@ -20,8 +20,8 @@ nn::Graph graph_for(const Case& c) {
             graph.parameter("p" + std::to_string(number), shape, spread_values(shape.elements(), number, number == 4)));
         if (number >= 3) graph.freeze(inputs.back()); // BatchNormalization's statistics.
     }
-    const std::string first = nn::apply(graph, c.type, inputs, c.attributes),
-                      second = nn::apply(graph, c.type, inputs, c.attributes);
+    const std::string first = nn::apply(graph, c.type, inputs, c.attributes);
+    const std::string second = nn::apply(graph, c.type, inputs, c.attributes);
     graph.output(nn::reshape(graph, nn::add(graph, first, second), {1, -1}));
     return graph;
 }
@@ -96,7 +96,9 @@ TEST_CASE("each operator's gradients match finite differences") {
         for (const std::string& name : graph.parameters()) {
             Floats slopes;
             for (float& value : graph.values(name)) {
-                const float middle = value, low = middle - 1e-3F, high = middle + 1e-3F;
+                const float middle = value;
+                const float low = middle - 1e-3F;
+                const float high = middle + 1e-3F;
                 value = high;
                 const double above = after_backward().metrics().loss;
                 value = low;
@@ -122,8 +124,10 @@ TEST_CASE_TEMPLATE("random windows agree with Reference", Arch, FAST_NET_ARCHITE
     tl::Rng rng(1);
     const auto from = [&](Index low, Index high) { return low + rng.below(high - low + 1); };
     for (int round = 0; round < 90; ++round) {
-        const Index height = from(1, 3), width = from(1, 4), groups = from(1, 3),
-                    channels = round % 9 == 0 ? 17 : from(1, 3);
+        const Index height = from(1, 3);
+        const Index width = from(1, 4);
+        const Index groups = from(1, 3);
+        const Index channels = round % 9 == 0 ? 17 : from(1, 3);
         const tl::Shape x{from(1, 3), groups * channels, from(5, 9), from(7, 12)};
         nn::Attributes window{{"kernel_shape", {height, width}},
                               {"strides", {from(1, 3), from(1, 2)}},

@@ -31,9 +31,12 @@ TEST_CASE("a saved graph loads as it was, and trains on as it would have") {
     const nn::Graph loaded = tl::onnx::load(folder.path / "m.onnx", {.seed = 1});
     CHECK(loaded.summary() == graph.summary());
     CHECK(loaded.parameters() == graph.parameters());
-    nn::Model<tl::Reference> a(graph), b(loaded);
-    for (auto& batch : Loader<tl::Reference>(patches(20), {.batch_size = 7}))
-        a.train(batch, {}, nn::Adam{}), b.train(batch, {}, nn::Adam{});
+    nn::Model<tl::Reference> a(graph);
+    nn::Model<tl::Reference> b(loaded);
+    for (auto& batch : Loader<tl::Reference>(patches(20), {.batch_size = 7})) {
+        a.train(batch, {}, nn::Adam{});
+        b.train(batch, {}, nn::Adam{});
+    }
     CHECK(weights_of(b.graph()) == weights_of(a.graph()));
     CHECK(weights_of(b.graph()) != weights_of(loaded));
 }
@@ -210,7 +213,8 @@ TEST_CASE("every cut of a file is an error, and no changed byte is worse than on
         bad[rng.below(std::ssize(bad))] = char(round % 2 == 0 ? rng.below(10) : rng.below(256));
         error_of([&] {
             const nn::Graph graph = tl::onnx::load(folder.write("bad", bad));
-            nn::Model<tl::Cpu>(graph, {}, {.threads = 1}).run({{"image", {{2, 1, 8, 8}, Floats(128)}}}), ++ran;
+            nn::Model<tl::Cpu>(graph, {}, {.threads = 1}).run({{"image", {{2, 1, 8, 8}, Floats(128)}}});
+            ++ran;
         });
     }
     CHECK((ran > 100 && ran < 1400));
@@ -220,13 +224,15 @@ TEST_CASE("every cut of a file is an error, and no changed byte is worse than on
 TEST_CASE("the zoo's MNIST model gives its three reference outputs, alone and as one batch" *
           doctest::test_suite("public files")) {
     const nn::Graph graph = tl::onnx::load(DATA_DIR "/onnx/mnist-8.onnx");
-    Floats inputs, outputs;
+    Floats inputs;
+    Floats outputs;
     for (const char* set : {"0", "1", "2"}) {
         const std::string folder = DATA_DIR "/onnx/mnist-8_test_data_set_" + std::string(set);
-        const Floats x = tl::onnx::load_tensor(folder + "/input_0.pb").floats,
-                     y = tl::onnx::load_tensor(folder + "/output_0.pb").floats;
+        const Floats x = tl::onnx::load_tensor(folder + "/input_0.pb").floats;
+        const Floats y = tl::onnx::load_tensor(folder + "/output_0.pb").floats;
         CHECK(distance(run(graph, {1, 1, 28, 28}, x), y) < 1e-5);
-        inputs.insert(inputs.end(), x.begin(), x.end()), outputs.insert(outputs.end(), y.begin(), y.end());
+        inputs.insert(inputs.end(), x.begin(), x.end());
+        outputs.insert(outputs.end(), y.begin(), y.end());
     }
     CHECK(distance(nn::Model(graph).run({{"Input3", {{3, 1, 28, 28}, inputs}}}).values, outputs) < 1e-5);
     CHECK(graph.parameters().size() == 6);

@@ -12,7 +12,8 @@ using tl::TrainerState;
 
 struct Log {
     std::vector<std::pair<Phase, List>> phases{};
-    int stops = 0, saves = 0;
+    int stops = 0;
+    int saves = 0;
     Index poison = -1;
 
     List all() const {
@@ -49,7 +50,9 @@ inline std::unique_ptr<tl::Trainer<>> recording(Log& log, tl::TrainerOptions opt
     registry.add("recorder", [&](const tl::Schema&, const tl::TrainerOptions&, const tl::Cpu&) {
         return std::make_unique<Recorder>(log);
     });
-    options.framework = "recorder", options.inputs = {"x"}, options.save_path = "unused";
+    options.framework = "recorder";
+    options.inputs = {"x"};
+    options.save_path = "unused";
     return std::make_unique<tl::Trainer<>>(tl::Schema{{"x", DType::i64, {}}}, options, registry);
 }
 
@@ -84,7 +87,8 @@ TEST_CASE("an epoch is its training samples, shuffled, and then its validation s
     CHECK(events == List{1, 2, 3, -1});
     REQUIRE(log.phases.size() == 6);
     for (Index epoch = 0; epoch < 3; ++epoch) {
-        const auto &first = log.phases[2 * epoch], &second = log.phases[2 * epoch + 1];
+        const auto& first = log.phases[2 * epoch];
+        const auto& second = log.phases[2 * epoch + 1];
         CHECK((first.first == Phase::training && second.first == Phase::validation));
         CHECK(sorted(first.second) == iota(23, 30 * epoch));
         CHECK(first.second != iota(23, 30 * epoch));
@@ -126,11 +130,13 @@ TEST_CASE("1,000 stops at random moments never hang, invent nothing, and save on
             for (Index i = next++; i < paused_at && trainer->push({i}); i = next++) accepted.push_back(i);
             return accepted;
         };
-        auto first = std::async(std::launch::async, produce), second = std::async(std::launch::async, produce);
+        auto first = std::async(std::launch::async, produce);
+        auto second = std::async(std::launch::async, produce);
         auto waiter = std::async(std::launch::async, [&] { return trainer->wait().state; });
         std::this_thread::sleep_for(std::chrono::microseconds(rng.below(400)));
         const TrainerState state = trainer->stop().state;
-        const List accepted = sorted(first.get() + second.get()), taken = sorted(log.all());
+        const List accepted = sorted(first.get() + second.get());
+        const List taken = sorted(log.all());
         REQUIRE((state == TrainerState::stopped || (state == TrainerState::completed && round % 4 == 0)));
         REQUIRE(waiter.get() == state);
         REQUIRE(std::includes(accepted.begin(), accepted.end(), taken.begin(), taken.end()));
@@ -168,7 +174,8 @@ TEST_CASE("a callback may stop the trainer, and may not wait for it") {
 TEST_CASE("a failure releases the producers and reaches wait, and only the framework's own in training keeps the model "
           "from being "
           "saved") {
-    Log log{.poison = 6}, other;
+    Log log{.poison = 6};
+    Log other;
     const auto trainer = recording(log, {.training_samples = 4, .epochs = 100});
     CHECK(feed(*trainer) < 400);
     CHECK_ERROR("the training failed after 1 epochs: poison", trainer->wait());
@@ -176,7 +183,8 @@ TEST_CASE("a failure releases the producers and reaches wait, and only the frame
     CHECK(List{log.stops, log.saves} == List{1, 0});
 
     const auto second = recording(other, {.training_samples = 4, .epochs = 100});
-    feed(*second, 6), second->fail(std::runtime_error("unplugged"));
+    feed(*second, 6);
+    second->fail(std::runtime_error("unplugged"));
     CHECK_ERROR("unplugged", second->wait());
     CHECK(List{std::ssize(other.all()), other.saves} == List{6, 1});
 
@@ -212,7 +220,8 @@ TEST_CASE("the built-in framework trains a graph as a plain loop does, and goes 
     CHECK(weights_of(tl::onnx::load(options.save_path)) == weights_of(model.graph()));
     CHECK(status.validation.accuracy >= 0.9);
 
-    options.load_path = options.save_path, options.epochs = 1;
+    options.load_path = options.save_path;
+    options.epochs = 1;
     CHECK(run({.optimizer = nn::Sgd{.learning_rate = 0}}).validation.loss == status.validation.loss);
     const std::string good = folder.read("m.onnx");
     CHECK_ERROR("the loss is not finite", run({.optimizer = nn::Sgd{.learning_rate = 1e30}}));
@@ -229,7 +238,8 @@ TEST_CASE("the built-in framework trains a graph as a plain loop does, and goes 
 
 TEST_CASE("a trainer's mistakes are refused when it is made") {
     nn::Graph graph;
-    graph.input("a", {2}), graph.input("b", {1});
+    graph.input("a", {2});
+    graph.input("b", {1});
     graph.output(nn::dense(graph, nn::add(graph, "a", "b"), 2));
     const auto make = [&](const std::function<void(tl::TrainerOptions&)>& change) {
         tl::TrainerOptions options{.inputs = {"b", "a"}, .labels = {"y"}, .training_samples = 1};

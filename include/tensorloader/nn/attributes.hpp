@@ -3,18 +3,27 @@
 
 #include <tensorloader/nn/common.hpp>
 
+#include <concepts>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
 #include <variant>
+#include <vector>
 
 namespace tensorloader::nn {
 namespace detail {
 
+/// The type in which an attribute stores a T: Index for an integer, float for a real, and otherwise a string.
 template <class T>
 using AttributeElement =
     std::conditional_t<std::integral<T>, Index, std::conditional_t<std::floating_point<T>, float, std::string>>;
 
 } // namespace detail
 
-/// {"axis", 1}, {"pads", {1, 1, 1, 1}}, {"alpha", 0.5} or {"auto_pad", "VALID"}.
+/// A name and a value, such as {"axis", 1}, {"pads", {1, 1, 1, 1}}, {"alpha", 0.5} or {"auto_pad", "VALID"}.
 struct Attribute {
     using Value =
         std::variant<Index, std::vector<Index>, float, std::vector<float>, std::string, std::vector<std::string>>;
@@ -44,15 +53,17 @@ public:
 
     bool has_attr(std::string_view name) const { return find(name) != nullptr; }
 
-    Index attr_int(std::string_view name) const { return get<0>(name); }
-    std::span<const Index> attr_ints(std::string_view name) const { return get<1>(name); }
+    Index attr_int(std::string_view name) const { return get<int_kind>(name); }
+    std::span<const Index> attr_ints(std::string_view name) const { return get<ints_kind>(name); }
     /// An int serves too, so that {"alpha", 2} works.
     float attr_float(std::string_view name) const {
-        return has_attr(name) && find(name)->value.index() == 0 ? static_cast<float>(get<0>(name)) : get<2>(name);
+        const Attribute* found = find(name);
+        if (found != nullptr && found->value.index() == int_kind) return static_cast<float>(get<int_kind>(name));
+        return get<float_kind>(name);
     }
-    std::span<const float> attr_floats(std::string_view name) const { return get<3>(name); }
-    std::string_view attr_string(std::string_view name) const { return get<4>(name); }
-    std::span<const std::string> attr_strings(std::string_view name) const { return get<5>(name); }
+    std::span<const float> attr_floats(std::string_view name) const { return get<floats_kind>(name); }
+    std::string_view attr_string(std::string_view name) const { return get<string_kind>(name); }
+    std::span<const std::string> attr_strings(std::string_view name) const { return get<strings_kind>(name); }
 
     Index attr_int(std::string_view name, Index fallback) const { return has_attr(name) ? attr_int(name) : fallback; }
     float attr_float(std::string_view name, float fallback) const {
@@ -63,6 +74,9 @@ public:
     }
 
 private:
+    /// The places of the alternatives in Attribute::Value.
+    enum : std::size_t { int_kind, ints_kind, float_kind, floats_kind, string_kind, strings_kind };
+
     const Attribute* find(std::string_view name) const {
         for (const Attribute& attribute : attributes_)
             if (attribute.name == name) return &attribute;

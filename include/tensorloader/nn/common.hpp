@@ -3,6 +3,8 @@
 
 #include <tensorloader/core/schema.hpp>
 
+#include <initializer_list>
+
 namespace tensorloader::nn {
 
 /// Something that ONNX allows and this net does not do. Any other Error is a mistake in the input.
@@ -15,12 +17,13 @@ namespace detail {
 
 using namespace tensorloader::detail;
 
-/// In one tensor. Kernels and cuBLAS count in 32 bits.
+/// The most elements in one tensor. Kernels and cuBLAS count in 32 bits.
 inline constexpr Index max_elements = (Index{1} << 31) - 1;
 
+/// Throws `Unsupported`, as `fail` throws an Error.
 [[noreturn]] inline void refuse(std::initializer_list<Piece> pieces) { throw Unsupported(join(pieces)); }
 
-/// Throws the exception being handled again, after `prefix`. What was Unsupported stays so.
+/// Rethrows the exception being handled, with `prefix` before its message. An `Unsupported` keeps its type.
 [[noreturn]] inline void fail_within(std::initializer_list<Piece> prefix) {
     try {
         throw;

@@ -4,7 +4,13 @@
 #include <tensorloader/nn/common.hpp>
 
 #include <algorithm>
+#include <concepts>
+#include <cstdint>
 #include <iterator>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::nn {
 
@@ -15,7 +21,7 @@ public:
         if (factor_ < 0) detail::fail({"an extent must be from 0 to 2^63 - 1, not ", number, "."});
     }
     Extent(std::string symbol) : symbols_{std::move(symbol)} {
-        if (symbols_[0].empty() || symbols_[0].size() > 256)
+        if (symbols_[0].empty() || symbols_[0].size() > max_symbol_bytes)
             detail::fail({"an extent's symbol has from 1 to 256 bytes, not ", symbols_[0].size(), "."});
     }
     Extent(const char* symbol) : Extent(std::string(symbol)) {}
@@ -64,13 +70,15 @@ public:
     }
 
 private:
+    static constexpr std::size_t max_symbol_bytes = 256;
+
     Index factor_ = 1;
-    std::vector<std::string> symbols_; ///< Sorted.
+    std::vector<std::string> symbols_; ///< They are sorted, so that equal products compare equal.
 };
 
 using SymbolicShape = std::vector<Extent>;
 
-/// "[N, 28, 28]"
+/// For example, "[N, 28, 28]".
 inline std::string to_string(const SymbolicShape& shape) {
     std::string text;
     for (const Extent& extent : shape) text += detail::join({text.empty() ? "" : ", ", to_string(extent)});
@@ -81,14 +89,15 @@ namespace detail {
 
 inline SymbolicShape symbolic(const Shape& shape) { return {shape.begin(), shape.end()}; }
 
-/// [N, sample...]
+/// The shape of a batch of such samples: the symbol N, and then the sample's extents.
 inline SymbolicShape batch_of(const Shape& sample) {
     SymbolicShape shape = symbolic(sample);
     shape.insert(shape.begin(), "N");
     return shape;
 }
 
-inline Shape numbers(const SymbolicShape& shape) {
+/// Throws if an extent is not a number.
+inline Shape concrete(const SymbolicShape& shape) {
     std::vector<Index> extents;
     for (const Extent& extent : shape) extents.push_back(extent.number());
     return Shape(extents);

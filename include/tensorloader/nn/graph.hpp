@@ -1,9 +1,13 @@
 // The one representation of a net, for training, inference and ONNX.
 #pragma once
 
-#include <tensorloader/nn/feed.hpp>
+#include <tensorloader/nn/graph_data.hpp>
 #include <tensorloader/nn/operator.hpp>
-#include <tensorloader/nn/summary.hpp>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace tensorloader::nn {
 
@@ -15,59 +19,35 @@ public:
     explicit Graph(std::uint64_t seed = 0) : data_{seed} {}
 
     /// The f32 field `name` of a batch. `shape` is one sample's, and the symbol N stands before it.
-    std::string input(const std::string& name, const Shape& shape) {
-        return input_tensor(name, detail::batch_of(shape));
-    }
+    std::string input(const std::string& name, const Shape& shape);
 
     /// The same with the whole shape, such as {"N", 3, "H", "W"}.
-    std::string input_tensor(const std::string& name, SymbolicShape shape) {
-        return data_.add({Kind::input, name, {std::move(shape)}});
-    }
+    std::string input_tensor(const std::string& name, SymbolicShape shape);
 
     /// A tensor that training changes.
-    std::string parameter(const std::string& name, const Shape& shape, std::vector<float> values) {
-        if (values.empty()) detail::fail({"the parameter \"", name, "\" has no values. Give it at least one."});
-        return stored(Kind::parameter, name, shape, std::move(values));
-    }
+    std::string parameter(const std::string& name, const Shape& shape, std::vector<float> values);
 
     /// A tensor that training leaves alone: ONNX's Constant.
-    std::string constant(const std::string& name, const Shape& shape, std::vector<float> values) {
-        return stored(Kind::constant, name, shape, std::move(values));
-    }
+    std::string constant(const std::string& name, const Shape& shape, std::vector<float> values);
 
     /// Makes a parameter a constant.
-    void freeze(const std::string& parameter) { data_.values[data_.find_parameter(parameter)].kind = Kind::constant; }
+    void freeze(const std::string& parameter);
 
     /// Makes a computed value the graph's result.
-    void output(const std::string& value) {
-        const detail::Value& found = data_.values[data_.find(value)];
-        if (found.kind != Kind::computed || found.type.dtype != DType::f32)
-            detail::fail({"the output \"", value, "\" must be an operator's result, and f32."});
-        data_.output = data_.find(value);
-    }
-    std::string output() const { return data_.values[data_.result()].name; }
+    void output(const std::string& value);
+    std::string output() const;
 
     /// For example, to give a loaded model's input the name of a field.
-    void rename(const std::string& value, const std::string& name) {
-        const std::size_t number = data_.find(value);
-        if (name == value) return;
-        data_.check_new(name);
-        data_.numbers.erase(value), data_.numbers[name] = number;
-        data_.values[number].name = name;
-    }
+    void rename(const std::string& value, const std::string& name);
 
     /// Lets `apply` find the operator by its type, before any built-in one.
-    void register_operator(const Operator& op) {
-        for (const detail::SharedDefinition& known : data_.registered)
-            if (known->type == op.type) detail::fail({"the operator \"", op.type, "\" is registered already."});
-        data_.registered.push_back(detail::define_for_user(op));
-    }
+    void register_operator(const Operator& op);
 
     /// These are in the order added.
-    std::vector<std::string> inputs() const { return data_.names_of(Kind::input); }
-    std::vector<std::string> parameters() const { return data_.names_of(Kind::parameter); }
+    std::vector<std::string> inputs() const;
+    std::vector<std::string> parameters() const;
 
-    SymbolicShape shape(const std::string& value) const { return data_.values[data_.find(value)].type.shape; }
+    SymbolicShape shape(const std::string& value) const;
 
     /// A parameter's or a constant's values, in row-major order.
     std::span<float> values(const std::string& name) & { return data_.values[find_stored(name)].values; }
@@ -75,11 +55,11 @@ public:
     /// A temporary graph gives a copy, which cannot dangle.
     std::vector<float> values(const std::string& name) const&& { return data_.values[find_stored(name)].values; }
 
-    /// Throws unless a loader with this schema can feed the graph. A model's first step checks the same.
-    void check(const Schema& schema) const { detail::check_against(data_, schema); }
+    /// Throws unless a loader with this schema can feed the graph. A model's first pass checks the same.
+    void check(const Schema& schema) const;
 
     /// A table of the layers, their shapes and their parameter counts.
-    std::string summary() const { return detail::summarise(data_); }
+    std::string summary() const;
 
     /// For the library's own code.
     friend detail::GraphData& detail_graph(Graph& graph) { return graph.data_; }
@@ -88,26 +68,16 @@ public:
 private:
     using Kind = detail::Value::Kind;
 
-    std::string stored(Kind kind, const std::string& name, const Shape& shape, std::vector<float> values) {
-        if (std::ssize(values) != shape.elements())
-            detail::fail({"\"", name, "\" has the shape ", to_string(shape), " and ", values.size(),
-                          " values. Give one an element."});
-        return data_.add({kind, name, {detail::symbolic(shape)}, std::move(values)});
-    }
+    /// A stored value is a parameter or a constant.
+    std::string add_stored(Kind kind, const std::string& name, const Shape& shape, std::vector<float> values);
 
-    std::size_t find_stored(const std::string& name) const {
-        return data_.values[data_.find(name)].kind == Kind::constant ? data_.find(name) : data_.find_parameter(name);
-    }
+    std::size_t find_stored(const std::string& name) const;
 
     detail::GraphData data_;
 };
 
-namespace detail {
-
-inline std::string add_node(Graph& graph, const SharedDefinition& op, const std::vector<std::string>& inputs,
-                            const Attributes& attributes = {}) {
-    return detail_graph(graph).apply(op, inputs, attributes)[0];
-}
-
-} // namespace detail
 } // namespace tensorloader::nn
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/nn/graph.ipp>
+#endif

@@ -1,7 +1,9 @@
-// The losses, and what they report. A loss is the weighted sum over a batch's valid rows, divided by their number.
+// The losses, and what they report. A loss is the weighted sum over a batch's valid rows, divided by their count.
 #pragma once
 
-#include <tensorloader/nn/jobs/score.hpp>
+#include <tensorloader/nn/common.hpp>
+
+#include <string>
 
 namespace tensorloader::nn {
 
@@ -37,16 +39,20 @@ struct Metrics {
 
 namespace detail {
 
+/// `soft_labels` is SoftmaxCrossEntropy with a label that has a share for each class.
+enum class LossKind { softmax_cross_entropy, soft_labels, binary_cross_entropy, mean_squared_error };
+
+/// A view of any of the losses, for code that is not a template.
 struct Objective {
-    template <Loss L>
-    Objective(const L& loss)
-        : kind(std::same_as<L, SoftmaxCrossEntropy>  ? LossKind::softmax_cross_entropy
-               : std::same_as<L, BinaryCrossEntropy> ? LossKind::binary_cross_entropy
-                                                     : LossKind::mean_squared_error),
-          label(loss.label), weight(loss.weight) {}
+    template <Loss L> Objective(const L& loss) : kind(kind_of(loss)), label(loss.label), weight(loss.weight) {}
+
+    static LossKind kind_of(const SoftmaxCrossEntropy& /*loss*/) { return LossKind::softmax_cross_entropy; }
+    static LossKind kind_of(const BinaryCrossEntropy& /*loss*/) { return LossKind::binary_cross_entropy; }
+    static LossKind kind_of(const MeanSquaredError& /*loss*/) { return LossKind::mean_squared_error; }
 
     LossKind kind;
-    const std::string &label, &weight;
+    const std::string& label;
+    const std::string& weight;
 };
 
 } // namespace detail

@@ -2,13 +2,23 @@
 #pragma once
 
 #include <tensorloader/loader/batch.hpp>
+#include <tensorloader/nn/math/math_for.hpp>
 #include <tensorloader/nn/session.hpp>
+
+#include <concepts>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace tensorloader::nn {
 
 /// The order of the members is part of the interface: new ones go last.
 struct ModelOptions {
-    /// For Cpu, with the caller's. 0 means the cores that this process may use. The results do not depend on it.
+    /// How many threads Cpu uses, counting the caller's. 0 means the cores that this process may use. The results do
+    /// not depend on it.
     int threads = 0;
 };
 
@@ -16,7 +26,7 @@ struct ModelOptions {
 template <Architecture Arch = Cpu> class Model {
 public:
     explicit Model(Graph graph, const Arch& arch = {}, const ModelOptions& options = {}) {
-        if (options.threads < 0 || options.threads > 1024)
+        if (options.threads < 0 || options.threads > max_threads)
             detail::fail({"a model has from 0 to 1024 threads, not ", options.threads, "."});
         session_ =
             std::make_unique<detail::Session>(std::move(graph), detail::MathFor<Arch>::make(arch, options.threads));
@@ -24,7 +34,7 @@ public:
 
     /// The output for the valid rows. The view lasts until the model's next batch.
     typename Batch<Arch>::template View<const float> predict(const Batch<Arch>& batch) {
-        const detail::Tensor& output = session().forward(feed(batch));
+        const detail::Session::Prediction output = session().predict(feed(batch));
         return {output.data, output.shape};
     }
 
@@ -44,20 +54,18 @@ public:
     /// Lets `function` change the gradients of the last `backward`, all end to end in host memory: to clip them, or to
     /// average them over processes.
     template <std::invocable<std::span<float>> Function> void edit_gradients(Function function) {
-        const detail::Executor& executor = session().executor;
-        const std::span<float> own(executor.gradients(), executor.parameter_count());
-        if (session().math->on_host()) return static_cast<void>(function(own));
-        std::vector<float> copy = detail::download(*session().math, own.data(), executor.parameter_count());
+        if (session().on_host()) {
+            const std::span<float> gradients = session().gradients();
+            static_cast<void>(function(gradients));
+            return;
+        }
+        std::vector<float> copy = session().download_gradients();
         function(std::span(copy));
-        detail::upload(*session().math, copy, own.data());
+        session().upload_gradients(copy);
     }
 
-    /// Moves the parameters along the gradients of the last `backward`.
-    template <Optimizer Settings> void update(const Settings& optimizer) {
-        const detail::Executor& executor = session().executor;
-        session().moments.update(*session().math, optimizer, executor.gradients(), executor.parameters(),
-                                 executor.parameter_count());
-    }
+    /// Changes the parameters by the gradients of the last `backward`.
+    template <Optimizer Settings> void update(const Settings& optimizer) { session().update(optimizer); }
 
     /// `backward`, then `update`. A batch with no valid rows changes no parameter.
     template <Optimizer Settings, Loss L = SoftmaxCrossEntropy>
@@ -67,29 +75,27 @@ public:
     }
 
     /// Over the batches since `reset_metrics`. On a device, this and the copies below wait for the stream.
-    Metrics metrics() const {
-        const detail::Tally tally = session().scorer.tally();
-        const auto samples = static_cast<double>(std::max<Index>(tally.samples, 1));
-        return {tally.samples, tally.loss / samples, static_cast<double>(tally.correct) / samples};
-    }
-    void reset_metrics() { session().scorer.reset(); }
+    Metrics metrics() const { return session().metrics(); }
+    void reset_metrics() { session().reset_metrics(); }
 
     /// The graph with the parameters as they are now.
-    Graph graph() const { return session().scorer.tally(), session().executor.graph(); }
+    Graph graph() const { return session().graph(); }
 
     /// A copy of a parameter's gradient.
-    std::vector<float> gradient(const std::string& parameter) const {
-        session().scorer.tally();
-        const detail::Tensor& tensor = session().executor.tensor(session().executor.data().find_parameter(parameter));
-        return detail::download(*session().math, tensor.gradient, tensor.size());
-    }
+    std::vector<float> gradient(const std::string& parameter) const { return session().gradient(parameter); }
 
     /// For the library's own code.
     friend detail::Session& detail_session(const Model& model) { return model.session(); }
 
 private:
+    static constexpr int max_threads = 1024;
+
     static detail::Feed feed(const Batch<Arch>& batch) {
-        return {batch.schema(), detail_lease(batch).buffers(), batch.valid(), detail_lease(batch).info().first_row};
+        const detail::Lease& lease = detail_lease(batch);
+        return {.schema = batch.schema(),
+                .buffers = lease.buffers(),
+                .rows = batch.valid(),
+                .first_row = lease.info().first_row};
     }
 
     detail::Session& session() const {

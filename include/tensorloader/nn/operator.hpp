@@ -1,55 +1,61 @@
 // An operator of your own.
 #pragma once
 
+#include <tensorloader/arch/backend.hpp>
+#include <tensorloader/core/random.hpp>
 #include <tensorloader/core/tensor_view.hpp>
-#include <tensorloader/nn/definition.hpp>
+#include <tensorloader/nn/shape_infer_context.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
 
 namespace tensorloader::nn {
+namespace detail {
+
+struct Definition;
+struct NodePass;
+
+} // namespace detail
 
 /// One node's tensors and attributes during a pass. The views last for the call.
 class OperatorContext : public detail::AttributeReader {
 public:
-    explicit OperatorContext(const detail::Step& step) : AttributeReader(step), step_(step) {}
+    /// Only the model makes one.
+    explicit OperatorContext(const detail::NodePass& pass);
 
-    std::size_t input_count() const { return step_.inputs.size(); }
+    std::size_t input_count() const;
     /// Whether the pass is part of `backward` or `train`.
-    bool training() const { return step_.training; }
+    bool training() const;
 
-    template <Element T = float> TensorView<const T> input(std::size_t number) const {
-        return view<T>(at(step_.inputs, number, "input"));
+    template <Element T = float> TensorView<const T> input(std::size_t index) const {
+        return view_as<T>(input_of_type(index, dtype_of<T>));
     }
     /// The forward pass writes every element.
-    template <Element T = float> TensorView<T> output(std::size_t number = 0) const {
-        return view<T>(at(step_.outputs, number, "output"));
+    template <Element T = float> TensorView<T> output(std::size_t index = 0) const {
+        return view_as<T>(output_of_type(index, dtype_of<T>));
     }
 
     /// These are for the backward pass, which adds to the gradient of each input that needs one.
-    bool needs_gradient(std::size_t input) const { return at(step_.inputs, input, "input").gradient != nullptr; }
-    TensorView<float> input_gradient(std::size_t number) const { return gradient(at(step_.inputs, number, "input")); }
-    TensorView<const float> output_gradient(std::size_t number = 0) const {
-        return gradient(at(step_.outputs, number, "output"));
-    }
+    bool needs_gradient(std::size_t input) const;
+    TensorView<float> input_gradient(std::size_t index) const;
+    TensorView<const float> output_gradient(std::size_t index = 0) const;
 
 private:
-    static detail::Tensor& at(std::span<detail::Tensor* const> tensors, std::size_t number, const char* kind) {
-        if (number >= tensors.size()) detail::fail({"there is no ", kind, " ", number, " among ", tensors.size(), "."});
-        return *tensors[number];
+    struct UntypedView {
+        void* data;
+        const Shape& shape;
+    };
+
+    template <Element T> static TensorView<T> view_as(UntypedView view) {
+        return {static_cast<T*>(view.data), view.shape};
     }
 
-    template <Element T> static TensorView<T> view(const detail::Tensor& tensor) {
-        if (tensor.dtype != dtype_of<T>)
-            detail::fail(
-                {"the tensor is ", to_string(tensor.dtype), ". Ask for ", detail::facts(tensor.dtype).cpp_name, "."});
-        return {reinterpret_cast<T*>(tensor.data), tensor.shape};
-    }
+    /// These throw if there is no such tensor, or if it has another type.
+    UntypedView input_of_type(std::size_t index, DType type) const;
+    UntypedView output_of_type(std::size_t index, DType type) const;
 
-    TensorView<float> gradient(detail::Tensor& tensor) const {
-        if (tensor.gradient == nullptr)
-            detail::fail({"the tensor has no gradient in this pass. Ask needs_gradient() first."});
-        return {tensor.accumulator(step_.math).data, tensor.shape};
-    }
-
-    const detail::Step& step_;
+    const detail::NodePass& pass_;
 };
 
 /// It runs on Reference and Cpu. The order of the members is part of the interface: new ones go last.
@@ -66,17 +72,12 @@ struct Operator {
 
 namespace detail {
 
-inline SharedDefinition define_for_user(const Operator& op) {
-    if (op.type.empty() || !op.infer || !op.forward || op.outputs < 1 || op.outputs > 1024)
-        fail(
-            {"the operator \"", op.type, "\" needs a type, a shape rule, a forward pass, and from 1 to 1024 outputs."});
-    const auto forward = [pass = op.forward](const Step& step) { pass(OperatorContext(step)); };
-    const auto backward = [pass = op.backward](const Step& step) {
-        if (!pass) fail({"the operator has no backward pass. Give it one, or freeze the parameters before it."});
-        pass(OperatorContext(step));
-    };
-    return define({op.type, 0, SIZE_MAX, {}, op.infer, forward, backward, op.outputs, op.domain, true});
-}
+/// Checks a user's operator, and gives it the form that the built-in ones have.
+std::shared_ptr<const Definition> define_for_user(const Operator& op);
 
 } // namespace detail
 } // namespace tensorloader::nn
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/nn/operator.ipp>
+#endif

@@ -1,6 +1,7 @@
 // Every built-in operator, and the way to add a node by its operator's name.
 #pragma once
 
+#include <tensorloader/nn/built_in.hpp>
 #include <tensorloader/nn/ops/add.hpp>
 #include <tensorloader/nn/ops/average_pool.hpp>
 #include <tensorloader/nn/ops/batch_normalization.hpp>
@@ -23,27 +24,10 @@
 #include <tensorloader/nn/ops/tanh.hpp>
 #include <tensorloader/nn/ops/transpose.hpp>
 
+#include <string>
+#include <vector>
+
 namespace tensorloader::nn {
-namespace detail {
-
-/// Null if there is none.
-inline SharedDefinition find_operator(const GraphData& graph, std::string_view type,
-                                      std::optional<std::string_view> domain = {}) {
-    static const SharedDefinition built_in[] = {define_add(),      define_average_pool(), define_batch_normalization(),
-                                                define_conv(),     define_div(),          define_dropout(),
-                                                define_flatten(),  define_gemm(),         define_global_average_pool(),
-                                                define_identity(), define_log_softmax(),  define_matmul(),
-                                                define_max_pool(), define_mul(),          define_relu(),
-                                                define_reshape(),  define_sigmoid(),      define_softmax(),
-                                                define_sub(),      define_tanh(),         define_transpose()};
-    for (const std::span<const SharedDefinition> list :
-         {std::span(graph.registered), std::span<const SharedDefinition>(built_in)})
-        for (const SharedDefinition& op : list)
-            if (op->type == type && op->domain == domain.value_or(op->domain)) return op;
-    return nullptr;
-}
-
-} // namespace detail
 
 /// Adds a node of a registered or built-in operator, by ONNX's names, and returns the names of its outputs.
 inline std::vector<std::string> apply_all(Graph& graph, const std::string& type, const std::vector<std::string>& inputs,

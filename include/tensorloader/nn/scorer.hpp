@@ -2,44 +2,53 @@
 #pragma once
 
 #include <tensorloader/nn/feed.hpp>
+#include <tensorloader/nn/inputs.hpp>
 #include <tensorloader/nn/loss.hpp>
+#include <tensorloader/nn/node_pass.hpp>
+
+#include <string>
 
 namespace tensorloader::nn::detail {
 
-/// A batch of any architecture.
-struct Feed {
-    const Schema& schema;
-    const Buffers& buffers;
-    Index rows;      ///< The valid ones.
-    Index first_row; ///< In the ranks' batches, joined.
-};
-
+/// A device cannot throw, so a label that is out of range is noted beside the sums, and reported when they are next
+/// read.
 class Scorer {
 public:
     explicit Scorer(Math& math) : math_(math) { store({}); }
 
-    /// Also sets the output's gradient, if it has room for one.
-    void score(const Feed& feed, const Objective& loss, const Tensor& output) {
+    /// Adds the batch to the sums, and sets the output's gradient if it has room for one.
+    void score(const Feed& feed, const Objective& loss, const PassTensor& output) {
         const std::size_t label = needed_field(feed.schema, loss.label);
         const bool soft = loss.kind == LossKind::softmax_cross_entropy && feed.schema[label].shape.elements() > 1;
         const LossKind kind = soft ? LossKind::soft_labels : loss.kind;
-        const Index width = check(feed, kind, feed.schema[label], output.shape);
+        const Index width = checked_width(feed, kind, feed.schema[label], output.shape);
         const float* weights = loss.weight.empty() ? nullptr : weights_in(feed, loss.weight);
         if (feed.rows == 0) return;
         RowScore* scores = scores_.reserve(math_, feed.rows);
-        math_.run(Score{kind, output.data, width, feed.buffers.outputs[label], feed.schema[label].dtype, weights,
-                        output.gradient, scores, feed.rows});
-        math_.run(AddUp{scores, feed.rows, kind == LossKind::softmax_cross_entropy ? width : 0, record_.data(), false});
-        if (math_.on_host()) tally();
+        math_.run(Score{.kind = kind,
+                        .outputs = output.data,
+                        .width = width,
+                        .labels = feed.buffers.outputs[label],
+                        .label_type = feed.schema[label].dtype,
+                        .weights = weights,
+                        .gradient = output.gradient,
+                        .scores = scores,
+                        .count = feed.rows});
+        const Index classes = kind == LossKind::softmax_cross_entropy ? width : 0;
+        math_.run(AddUp{.scores = scores, .rows = feed.rows, .classes = classes, .record = record_.data()});
+        if (math_.on_host()) check_labels(); // On the host there is nothing to wait for.
     }
 
     /// Waits for the work so far, and throws if it met a label that is out of range.
+    void check_labels() { tally(); }
+
+    /// The sums, after the same wait and the same check.
     Tally tally() {
-        Record record;
+        ScoreRecord record;
         math_.download(record_.data(), &record, sizeof record);
-        const Refusal& bad = record.refusal;
+        const BadLabel& bad = record.bad_label;
         if (bad.row_from_one == 0) return record.tally;
-        store(record.tally);
+        store(record.tally); // This clears the note, so that the label is reported once.
         fail({"row ", bad.row_from_one - 1, math_.on_host() ? " of the batch" : " of an earlier batch",
               " has the label ", bad.label, ", but ",
               bad.classes == 0 ? "a label for each output is from 0 to 1."
@@ -47,15 +56,15 @@ public:
     }
 
     void store(const Tally& tally) {
-        const Record record{tally, {}};
+        const ScoreRecord record{tally, {}};
         math_.upload(&record, record_.reserve(math_, 1), sizeof record);
     }
 
-    void reset() { math_.run(AddUp{nullptr, 0, 0, record_.data(), true}); }
+    void reset() { math_.run(AddUp{.record = record_.data(), .restart = true}); }
 
 private:
-    /// Returns the outputs of one row.
-    static Index check(const Feed& feed, LossKind kind, const Field& label, const Shape& output) {
+    /// Checks that the output fits the label, and returns how many outputs a row has.
+    static Index checked_width(const Feed& feed, LossKind kind, const Field& label, const Shape& output) {
         const Index width = output.rank() > 0 ? without_first_axis(output).elements() : 0;
         if (kind == LossKind::softmax_cross_entropy) {
             if (is_float(label.dtype) || label.shape.elements() != 1)
@@ -64,13 +73,16 @@ private:
             if (output.rank() != 2 || output[0] != feed.rows || width == 0)
                 fail({"the loss needs an output of [rows, classes], but ", feed.rows, " rows give ", to_string(output),
                       "."});
-        } else if (width == 0 || (kind == LossKind::soft_labels && output.rank() != 2) || output[0] != feed.rows ||
-                   label.shape.elements() != width ||
-                   (output.rank() > 2 && label.shape.rank() == output.rank() - 1 &&
-                    label.shape != without_first_axis(output))) {
+            return width;
+        }
+        const bool has_rows = width > 0 && output[0] == feed.rows;
+        const bool rank_fits = kind != LossKind::soft_labels || output.rank() == 2;
+        // A label of another rank only needs as many elements, but one of the same rank must have the same shape.
+        const bool shape_differs =
+            output.rank() > 2 && label.shape.rank() == output.rank() - 1 && label.shape != without_first_axis(output);
+        if (!has_rows || !rank_fits || label.shape.elements() != width || shape_differs)
             fail({"the loss needs a label for each output, but ", feed.rows, " rows give ", to_string(output),
                   " and a sample has ", describe(label), "."});
-        }
         return width;
     }
 
@@ -83,8 +95,8 @@ private:
     }
 
     Math& math_;
-    Array<RowScore> scores_;
-    Array<Record> record_;
+    MathArray<RowScore> scores_;
+    MathArray<ScoreRecord> record_;
 };
 
 } // namespace tensorloader::nn::detail

@@ -1,11 +1,16 @@
-// All that a model holds, for any architecture.
+// The part of a Model that is not a template.
 #pragma once
 
-#include <tensorloader/nn/executor.hpp>
+#include <tensorloader/nn/feed.hpp>
+#include <tensorloader/nn/graph.hpp>
+#include <tensorloader/nn/loss.hpp>
 #include <tensorloader/nn/optimizer.hpp>
-#include <tensorloader/nn/scorer.hpp>
 
 #include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace tensorloader::nn {
 
@@ -17,58 +22,49 @@ struct HostTensor {
 
 namespace detail {
 
-struct Session {
-    Session(Graph graph, std::unique_ptr<Math> arithmetic)
-        : math(std::move(arithmetic)), executor(std::move(graph), *math), scorer(*math) {}
+class Math;
+struct SessionState;
 
-    const Tensor& forward(const Feed& feed, std::optional<Index> training = {}) {
-        math->check_batch(feed.buffers);
-        for (const std::size_t number : executor.inputs()) {
-            const Value& input = executor.data().values[number];
-            const std::size_t field = needed_field(feed.schema, input.name);
-            executor.tensor(number).shape = input_shape(executor.data(), input, feed.schema[field], feed.rows);
-            executor.tensor(number).data = reinterpret_cast<float*>(feed.buffers.outputs[field]);
-        }
-        return executor.forward(training, feed.first_row);
-    }
+/// Model documents the members that it has too. The architecture shows only in the math.
+class Session {
+public:
+    /// The graph's output, in the architecture's memory.
+    struct Prediction {
+        const float* data;
+        Shape shape;
+    };
 
-    void evaluate(const Feed& feed, const Objective& loss) { scorer.score(feed, loss, forward(feed)); }
+    Session(Graph graph, std::shared_ptr<Math> math);
+    ~Session();
 
-    void backward(const Feed& feed, const Objective& loss) {
-        scorer.score(feed, loss, forward(feed, passes));
-        executor.backward(feed.rows > 0);
-        ++passes;
-    }
+    Prediction predict(const Feed& feed);
+    HostTensor run(const std::map<std::string, HostTensor>& inputs);
+    void evaluate(const Feed& feed, const Objective& loss);
+    void backward(const Feed& feed, const Objective& loss);
+    void update(const Sgd& sgd);
+    void update(const Adam& adam);
 
-    HostTensor run(const std::map<std::string, HostTensor>& given) {
-        const GraphData& graph = executor.data();
-        for (const auto& entry : given)
-            if (graph.values[graph.find(entry.first)].kind != Value::Kind::input)
-                fail({"\"", entry.first, "\" is not an input."});
-        uploads.resize(executor.inputs().size());
-        for (std::size_t i = 0; i < uploads.size(); ++i) {
-            const Value& input = graph.values[executor.inputs()[i]];
-            const auto found = given.find(input.name);
-            if (found == given.end()) fail_input(graph, input, "it was not given.");
-            const HostTensor& host = found->second;
-            if (!fits(input, host.shape) || std::ssize(host.values) != host.shape.elements())
-                fail_input(graph, input,
-                           join({"it was given ", to_string(host.shape), " with ", host.values.size(), " values."}));
-            Tensor& tensor = executor.tensor(executor.inputs()[i]);
-            tensor.shape = host.shape, tensor.data = uploads[i].reserve(*math, host.shape.elements());
-            upload(*math, host.values, tensor.data);
-        }
-        const Tensor& output = executor.forward({});
-        return {output.shape, download(*math, output.data, output.size())};
-    }
+    bool on_host() const;
+    /// All the parameters' gradients, end to end, in the architecture's memory.
+    std::span<float> gradients();
+    std::vector<float> download_gradients();
+    void upload_gradients(std::span<const float> values);
 
-    std::unique_ptr<Math> math;
-    Executor executor;
-    Scorer scorer;
-    Moments moments{};
-    Index passes = 0; ///< Backward ones.
-    std::vector<Array<float>> uploads{};
+    Metrics metrics();
+    void reset_metrics();
+    Graph graph();
+    std::vector<float> gradient(const std::string& parameter);
+
+    /// For checkpoints.
+    SessionState& state() { return *state_; }
+
+private:
+    std::unique_ptr<SessionState> state_;
 };
 
 } // namespace detail
 } // namespace tensorloader::nn
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/nn/session.ipp>
+#endif

@@ -5,10 +5,13 @@
 #include <tensorloader/nn/extent.hpp>
 
 #include <optional>
+#include <span>
+#include <utility>
 
 namespace tensorloader::nn {
 namespace detail {
 
+/// What is known of a value before any pass has run.
 struct Type {
     SymbolicShape shape{};
     DType dtype = DType::f32;
@@ -19,6 +22,7 @@ struct Type {
 /// A rule throws if the inputs do not fit. The graph puts the node's name and its inputs' shapes before the message.
 class ShapeInferContext : public detail::AttributeReader {
 public:
+    /// Only the graph makes one.
     ShapeInferContext(const Attributes& attributes, std::span<const detail::Type> inputs,
                       std::span<std::optional<detail::Type>> outputs)
         : AttributeReader(attributes), inputs_(inputs), outputs_(outputs) {}
@@ -44,4 +48,10 @@ private:
     std::span<std::optional<detail::Type>> outputs_;
 };
 
+namespace detail {
+
+/// The shape rule of an operator whose output has the shape of its first input.
+inline void same_shape(const ShapeInferContext& context) { context.set_output_shape(0, context.input_shape(0)); }
+
+} // namespace detail
 } // namespace tensorloader::nn

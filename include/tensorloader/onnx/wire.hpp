@@ -1,20 +1,17 @@
-// The numbers that onnx.proto gives its fields, and the reading of one field with its wire type checked.
+// The tags that onnx.proto gives its fields, and the reading of one field with its wire type checked.
 #pragma once
 
-#include <tensorloader/nn/common.hpp>
+#include <tensorloader/onnx/common.hpp>
 
 #include <protozero/pbf_reader.hpp>
 
 #include <bit>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
-namespace tensorloader::onnx {
-
-using nn::Unsupported;
-
-namespace detail {
-
-using namespace nn::detail;
+namespace tensorloader::onnx::detail {
 
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian.");
 
@@ -43,8 +40,9 @@ namespace element_type { enum : int { f32 = 1, i32 = 6, i64 = 7, boolean = 9 }; 
 
 /// Protocol buffers' own limit.
 inline constexpr std::size_t max_file_bytes = (std::size_t{1} << 31) - 1;
-/// In any list of nodes, tensors, names or attributes.
+/// The most entries in any list of nodes, tensors, names or attributes.
 inline constexpr std::size_t max_entries = 1 << 20;
+/// The name by which a file that this library wrote is known.
 inline constexpr std::string_view producer = "tensorloader";
 
 inline std::string type_name(Index type) {
@@ -54,15 +52,17 @@ inline std::string type_name(Index type) {
     return type >= 0 && type < std::ssize(names) ? names[type] : join({"number ", type});
 }
 
-/// Steps through a message. protozero only asserts that a field has the wire type asked for, so this checks it.
-class Fields {
+/// Visits a message's fields in order. protozero only asserts that a field has the wire type asked for, so this checks
+/// it.
+class FieldCursor {
 public:
-    explicit Fields(std::string_view message) : reader_(message.data(), message.size()) {}
+    explicit FieldCursor(std::string_view message) : reader_(message.data(), message.size()) {}
 
-    /// Passes over the field before, if nothing read it.
+    /// Goes to the next field, whether or not this one was read. False at the end.
     bool next() {
         if (unread_) reader_.skip();
-        return unread_ = reader_.next();
+        unread_ = reader_.next();
+        return unread_;
     }
     bool is(int field) const { return static_cast<int>(reader_.tag()) == field; }
 
@@ -75,11 +75,17 @@ public:
 
     /// A list of numbers may be packed or not.
     void append_to(std::vector<Index>& list) {
-        if (reader_.wire_type() != Wire::length_delimited) return list.push_back(integer());
+        if (reader_.wire_type() != Wire::length_delimited) {
+            list.push_back(integer());
+            return;
+        }
         for (const Index value : expect(Wire::length_delimited).get_packed_int64()) list.push_back(value);
     }
     void append_to(std::vector<float>& list) {
-        if (reader_.wire_type() != Wire::length_delimited) return list.push_back(real());
+        if (reader_.wire_type() != Wire::length_delimited) {
+            list.push_back(real());
+            return;
+        }
         const auto values = expect(Wire::length_delimited).get_packed_float();
         list.insert(list.end(), values.begin(), values.end());
     }
@@ -101,31 +107,32 @@ private:
     bool unread_ = false;
 };
 
-/// The last of a message's fields with that number, which holds bytes or a message.
+/// The bytes, text or inner message of a field. If the field is there several times, the last one counts.
 inline std::optional<std::string_view> part_of(std::string_view message, int field) {
     std::optional<std::string_view> part;
-    for (Fields fields(message); fields.next();)
+    for (FieldCursor fields(message); fields.next();)
         if (fields.is(field)) part = fields.bytes();
     return part;
 }
 
-inline std::optional<Index> number_of(std::string_view message, int field) {
+inline std::optional<Index> integer_of(std::string_view message, int field) {
     std::optional<Index> number;
-    for (Fields fields(message); fields.next();)
+    for (FieldCursor fields(message); fields.next();)
         if (fields.is(field)) number = fields.integer();
     return number;
 }
 
+/// All the values of a repeated field.
 template <class T> std::vector<T> list_of(std::string_view message, int field) {
     std::vector<T> list;
-    for (Fields fields(message); fields.next();)
+    for (FieldCursor fields(message); fields.next();)
         if (fields.is(field)) fields.append_to(list);
     return list;
 }
 
+/// Empty if the field is missing.
 inline std::string text_of(std::string_view message, int field) {
     return std::string(part_of(message, field).value_or(""));
 }
 
-} // namespace detail
-} // namespace tensorloader::onnx
+} // namespace tensorloader::onnx::detail

@@ -4,7 +4,12 @@
 #include <tensorloader/loader/batch.hpp>
 #include <tensorloader/train/options.hpp>
 
+#include <filesystem>
+#include <functional>
 #include <map>
+#include <memory>
+#include <string>
+#include <utility>
 
 namespace tensorloader {
 

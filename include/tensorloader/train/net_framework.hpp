@@ -6,6 +6,13 @@
 #include <tensorloader/onnx/save.hpp>
 #include <tensorloader/train/framework.hpp>
 
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+
 namespace tensorloader {
 
 /// The order of the members is part of the interface: new ones go last.
@@ -21,23 +28,12 @@ struct NetSettings {
 namespace detail {
 
 /// The graph's inputs take the trainer's by name or, if the names differ, in order.
-inline nn::Graph graph_for(const NetSettings& settings, const Schema& schema, const TrainerOptions& options) {
-    if (settings.graph.has_value() == !options.load_path.empty())
-        fail({"the built-in framework needs a graph or a load_path, and not both."});
-    if (options.labels.size() != 1)
-        fail({"the built-in framework has one output, and so takes one label, not ", options.labels.size(), "."});
-    nn::Graph graph = settings.graph ? *settings.graph : onnx::load(options.load_path, {.seed = options.seed});
-    const std::vector<std::string> own = graph.inputs();
-    if (own.size() != options.inputs.size())
-        fail({"the model has ", own.size(), " inputs, but the trainer names ", options.inputs.size(), "."});
-    if (!std::is_permutation(own.begin(), own.end(), options.inputs.begin())) {
-        // In two steps, because a new name may be another input's old one.
-        for (const std::string& name : own) graph.rename(name, "input " + name);
-        for (std::size_t i = 0; i < own.size(); ++i) graph.rename("input " + own[i], options.inputs[i]);
-    }
-    graph.check(schema);
-    return graph;
-}
+nn::Graph graph_for(const NetSettings& settings, const Schema& schema, const TrainerOptions& options);
+
+/// Throws if a file cannot be written there. It leaves any file that is there as it is.
+void check_writable(const std::filesystem::path& path);
+
+void check_parameters_finite(const nn::Graph& graph);
 
 template <Architecture Arch> class NetFramework final : public Framework<Arch> {
 public:
@@ -45,18 +41,21 @@ public:
         : loss_(settings.loss), optimizer_(settings.optimizer),
           model_(graph_for(settings, schema, options), arch, settings.model) {
         std::visit([&](auto& loss) { loss.label = options.labels[0]; }, loss_);
-        if (!options.save_path.empty()) Replacement{options.save_path}; // Throws now if it cannot be written.
+        if (!options.save_path.empty()) check_writable(options.save_path);
     }
 
-    void start(Phase phase, Index /*epoch*/) override { phase_ = phase, model_.reset_metrics(); }
+    void start(Phase phase, Index /*epoch*/) override {
+        phase_ = phase;
+        model_.reset_metrics();
+    }
 
     void take(const Batch<Arch>& batch) override {
-        std::visit(
-            [&](const auto& loss) {
-                phase_ == Phase::training ? model_.backward(batch, loss) : model_.evaluate(batch, loss);
-            },
-            loss_);
-        if (phase_ == Phase::training) std::visit([&](const auto& optimizer) { model_.update(optimizer); }, optimizer_);
+        if (phase_ == Phase::training) {
+            std::visit([&](const auto& loss) { model_.backward(batch, loss); }, loss_);
+            std::visit([&](const auto& optimizer) { model_.update(optimizer); }, optimizer_);
+        } else {
+            std::visit([&](const auto& loss) { model_.evaluate(batch, loss); }, loss_);
+        }
     }
 
     nn::Metrics status() override {
@@ -66,14 +65,8 @@ public:
         return metrics;
     }
 
-    /// So that a model that has diverged is not saved.
-    void stop() override {
-        const nn::Graph graph = model_.graph();
-        for (const std::string& name : graph.parameters())
-            for (const float value : graph.values(name))
-                if (!std::isfinite(value))
-                    fail({"the parameter \"", name, "\" is not finite. Lower the learning rate."});
-    }
+    /// It throws if the model has diverged, so that the model is not saved.
+    void stop() override { check_parameters_finite(model_.graph()); }
 
     void save(const std::filesystem::path& path) override { onnx::save(model_.graph(), path); }
 
@@ -97,3 +90,7 @@ template <Architecture Arch = Cpu> FrameworkRegistry<Arch> built_in_frameworks(N
 }
 
 } // namespace tensorloader
+
+#ifndef TENSORLOADER_COMPILED
+#include <tensorloader/train/net_framework.ipp>
+#endif

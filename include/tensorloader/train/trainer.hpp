@@ -1,7 +1,13 @@
 // Trains on samples as they are pushed, on a thread of its own.
 #pragma once
 
-#include <tensorloader/train/course.hpp>
+#include <tensorloader/train/training_run.hpp>
+
+#include <chrono>
+#include <concepts>
+#include <exception>
+#include <memory>
+#include <thread>
 
 namespace tensorloader {
 
@@ -12,35 +18,40 @@ public:
     /// `schema` describes a sample as it is pushed. The registry is not needed afterwards.
     Trainer(const Schema& schema, const TrainerOptions& options, const FrameworkRegistry<Arch>& registry,
             const Arch& arch = {})
-        : course_(std::make_shared<detail::Course<Arch>>(schema, options, registry, arch)),
-          thread_([course = course_] { course->run(); }) {}
+        : run_(make_run(schema, options, registry, arch)), thread_([run = run_] { run->run(); }) {}
 
     Trainer(const Trainer&) = delete;
     Trainer& operator=(const Trainer&) = delete;
 
     /// Stops and saves. Only `wait` and `stop` can report an error.
     ~Trainer() {
-        if (course_->is_orphaned()) {
+        if (run_->is_orphaned()) {
             std::construct_at(&thread_); // The thread does not exist in a forked child, so it cannot be joined.
             return;
         }
-        course_->stop();
-        course_->is_own_thread() ? thread_.detach() : thread_.join();
+        run_->stop();
+        // A callback may destroy the trainer, and a thread cannot join itself.
+        if (run_->is_own_thread())
+            thread_.detach();
+        else
+            thread_.join();
     }
 
     /// As PushLoader's. False means that the sample was refused: the last epoch has all of its own, or the training is
     /// over.
-    [[nodiscard]] bool push(const PushedSample& sample) { return course()->push(sample, {}) == PushResult::accepted; }
+    [[nodiscard]] bool push(const PushedSample& sample) {
+        return shared_run()->push(sample, {}) == PushResult::accepted;
+    }
     [[nodiscard]] PushResult try_push(const PushedSample& sample, std::chrono::duration<double> timeout = {}) {
-        return course()->push(sample, detail::deadline_after(timeout));
+        return shared_run()->push(sample, detail::deadline_after(timeout));
     }
 
     /// Ends the stream, without waiting. The samples that were accepted are still trained on, and the model is saved.
-    void close() { course()->close(); }
+    void close() { shared_run()->close(); }
     /// The same, but `wait` then throws an Error with this exception's message.
     void fail(const std::exception_ptr& error) {
         if (!error) detail::fail({"fail: there is no exception. Call it in a catch block, or give it one."});
-        course()->close(error);
+        shared_run()->close(error);
     }
     template <std::derived_from<std::exception> Exception> void fail(const Exception& error) {
         fail(std::make_exception_ptr(error));
@@ -49,31 +60,39 @@ public:
     /// Drops the samples that are queued, and waits only for the batch in hand and the save. In a callback it does not
     /// wait.
     TrainerStatus stop() {
-        const auto kept = course();
-        kept->stop();
-        return kept->is_own_thread() ? kept->status() : kept->wait(INT64_MAX);
+        const auto run = shared_run();
+        run->stop();
+        return run->is_own_thread() ? run->status() : run->wait(detail::TrainingRun::until_over);
     }
 
     /// Waits until the training is over and the model is saved. Throws if it failed.
-    TrainerStatus wait() { return course()->wait(INT64_MAX); }
+    TrainerStatus wait() { return shared_run()->wait(detail::TrainingRun::until_over); }
 
     /// The nth call waits until n epochs are complete, or as `wait` does if they never will be.
-    TrainerStatus wait_for_epoch() {
-        const auto kept = course();
-        return kept->wait(kept->next_awaited());
-    }
+    TrainerStatus wait_for_epoch() { return shared_run()->wait_for_next_epoch(); }
 
-    TrainerStatus status() const { return course()->status(); }
+    TrainerStatus status() const { return shared_run()->status(); }
 
 private:
-    /// A copy, so that a call that is waiting survives the trainer.
-    std::shared_ptr<detail::Course<Arch>> course() const {
-        if (course_->is_orphaned())
-            detail::fail({"this trainer was made before a fork, and its thread stayed in the parent."});
-        return course_;
+    static std::shared_ptr<detail::TrainingRun> make_run(const Schema& schema, const TrainerOptions& options,
+                                                         const FrameworkRegistry<Arch>& registry, const Arch& arch) {
+        const auto make_backend = [&](const detail::SharedPipeline& pipeline) {
+            return detail::ArchTraits<Arch>::make_backend(arch, pipeline);
+        };
+        const auto make_framework = [&](const Schema& batches) {
+            return std::make_unique<detail::FrameworkDriverFor<Arch>>(registry.create(batches, options, arch));
+        };
+        return std::make_shared<detail::TrainingRun>(schema, options, make_backend, make_framework);
     }
 
-    const std::shared_ptr<detail::Course<Arch>> course_;
+    /// Returns a copy of the pointer, so that a call that is waiting survives the trainer's destruction.
+    std::shared_ptr<detail::TrainingRun> shared_run() const {
+        if (run_->is_orphaned())
+            detail::fail({"this trainer was made before a fork, and its thread stayed in the parent."});
+        return run_;
+    }
+
+    const std::shared_ptr<detail::TrainingRun> run_;
     std::thread thread_;
 };
 

@@ -8,11 +8,15 @@ namespace tensorloader::nn::detail {
 /// x is [samples, groups, channels, inputs], w is [groups, filters, channels, taps], and y is [samples, groups,
 /// filters, outputs].
 struct Convolution {
-    Window window;
-    Index samples, groups, channels, filters;
-    const float *x, *w;
+    SlidingWindow window;
+    Index samples;
+    Index groups;
+    Index channels; ///< In each group.
+    Index filters;  ///< In each group.
+    const float* x;
+    const float* w;
 
-    /// The weights of one filter.
+    /// How many weights one filter has.
     Index depth() const { return channels * window.taps(); }
     Index weights() const { return groups * filters * depth(); }
 };
@@ -22,9 +26,11 @@ struct Convolve : Convolution {
     float* y;
 };
 
+/// The gradients of x and w, given that of y.
 struct ConvolveBack : Convolution {
     const float* dy;
-    Target dx, dw;
+    Target dx;
+    Target dw;
 };
 
 } // namespace tensorloader::nn::detail

@@ -4,6 +4,9 @@
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/nn/jobs/target.hpp>
 
+#include <cmath>
+#include <cstdint>
+
 namespace tensorloader::nn::detail {
 
 struct Zero {
@@ -31,7 +34,8 @@ struct Activate {
 /// dy * f'(x), worked out from y = f(x).
 struct ActivateBack {
     Activation kind;
-    const float *y, *dy;
+    const float* y;
+    const float* dy;
     Target dx;
     Index count;
 
@@ -49,18 +53,23 @@ struct Drop {
     const float* from;
     Target to;
     Index count;
-    Index first; ///< The number of the first element's draw.
+    Index first_draw; ///< Which of the key's draws decides the first element.
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
-        const int kept = static_cast<int>(derive(key, first + i) >> 40) >= static_cast<int>(ratio * 0x1p24F);
-        to.put(i, from[i] * bits_as<float>(bits_as<std::uint32_t>(1 / (1 - ratio)) * kept)); // No branch to mispredict.
+        // The draw's top 24 bits, as a share of 2^24, are compared with the ratio.
+        const int kept = static_cast<int>(derive(key, first_draw + i) >> 40) >= static_cast<int>(ratio * 0x1p24F);
+        // Multiplying the factor's bits by 0 or 1 selects it with no branch to mispredict.
+        to.put(i, from[i] * bits_as<float>(bits_as<std::uint32_t>(1 / (1 - ratio)) * kept));
     }
 };
 
-struct SgdStep {
-    float rate, momentum, decay;
+struct SgdUpdate {
+    float rate;
+    float momentum;
+    float decay;
     const float* gradient;
-    float *velocity, *values;
+    float* velocity;
+    float* values;
     Index count;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
@@ -70,10 +79,16 @@ struct SgdStep {
 };
 
 /// `rate` and `epsilon` have the bias corrections folded in.
-struct AdamStep {
-    float rate, beta1, beta2, epsilon, shrink;
+struct AdamUpdate {
+    float rate;
+    float beta1;
+    float beta2;
+    float epsilon;
+    float shrink; ///< The factor by which the weight decay multiplies each value.
     const float* gradient;
-    float *mean, *square, *values;
+    float* mean;
+    float* square;
+    float* values;
     Index count;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <tensorloader/nn/jobs/softmax.hpp>
+#include <tensorloader/nn/loss.hpp>
+
+#include <cmath>
+#include <cstddef>
 
 namespace tensorloader::nn::detail {
-
-enum class LossKind { softmax_cross_entropy, soft_labels, binary_cross_entropy, mean_squared_error };
 
 struct RowScore {
     double loss = 0;
@@ -13,11 +15,11 @@ struct RowScore {
     bool refused = false; ///< The label is out of range, and `loss` holds it.
 };
 
-/// An element is a row.
+/// Scores each row of a batch, and sets the gradient of its outputs. An element of this job is a row.
 struct Score {
     LossKind kind;
     const float* outputs;
-    Index width;
+    Index width; ///< The outputs in a row.
     const std::byte* labels;
     DType label_type;
     const float* weights; ///< Null means ones.
@@ -26,52 +28,69 @@ struct Score {
     Index count;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index row) const {
-        const float weight = weights != nullptr ? weights[row] : 1, share = weight / static_cast<float>(count);
-        RowScore score = kind == LossKind::softmax_cross_entropy ? by_class(row, share)
-                         : kind == LossKind::soft_labels         ? by_shares(row, share)
-                                                                 : by_element(row, share);
-        if (!score.refused) score.loss *= weight;
-        for (Index k = 0; score.refused && k < width; ++k) set_gradient(row * width + k, 0);
+        const float weight = weights != nullptr ? weights[row] : 1;
+        RowScore score = unweighted_score(row, weight / static_cast<float>(count));
+        if (score.refused)
+            for (Index k = 0; k < width; ++k) set_gradient(row * width + k, 0);
+        else
+            score.loss *= weight;
         scores[row] = score;
     }
 
+    /// These also set the row's gradient, multiplied by `share`, which is the row's part in the batch's mean.
+    TENSORLOADER_HOST_DEVICE RowScore unweighted_score(Index row, float share) const {
+        if (kind == LossKind::softmax_cross_entropy) return by_class(row, share);
+        if (kind == LossKind::soft_labels) return by_shares(row, share);
+        return by_element(row, share);
+    }
+
+    /// The label is the index of a class.
     TENSORLOADER_HOST_DEVICE RowScore by_class(Index row, float share) const {
         const double stored = read_number(labels, label_type, row);
-        if (stored < 0 || stored >= static_cast<double>(width)) return {stored, false, true};
+        if (stored < 0 || stored >= static_cast<double>(width)) return {.loss = stored, .refused = true};
         const auto label = static_cast<Index>(stored);
         const float* logits = outputs + row * width;
         const Normaliser log_of(logits, width, 1);
         for (Index k = 0; gradient != nullptr && k < width; ++k)
             set_gradient(row * width + k, share * (expf(log_of(logits[k])) - (k == label ? 1.F : 0.F)));
-        return {-log_of(logits[label]), log_of.best == label};
+        return {.loss = -log_of(logits[label]), .correct = log_of.best == label};
     }
 
     /// The label is a share for each class, such as a one-hot row.
     TENSORLOADER_HOST_DEVICE RowScore by_shares(Index row, float share) const {
         const float* logits = outputs + row * width;
         const Normaliser log_of(logits, width, 1);
-        double loss = 0, total = 0, most = 0;
+        double loss = 0;
+        double total = 0;
+        double most = 0;
         for (Index k = 0; k < width; ++k) {
             const double wanted = read_number(labels, label_type, row * width + k);
-            if (!(wanted >= 0 && wanted <= 1)) return {wanted, false, true};
-            if (wanted > 0) loss -= wanted * log_of(logits[k]), total += wanted, most = fmax(most, wanted);
+            if (!(wanted >= 0 && wanted <= 1)) return {.loss = wanted, .refused = true};
+            if (wanted > 0) {
+                loss -= wanted * log_of(logits[k]);
+                total += wanted;
+                most = fmax(most, wanted);
+            }
         }
         for (Index k = 0; gradient != nullptr && k < width; ++k)
             set_gradient(row * width + k, share * static_cast<float>(total * expf(log_of(logits[k])) -
                                                                      read_number(labels, label_type, row * width + k)));
-        return {loss, most > 0 && read_number(labels, label_type, row * width + log_of.best) == most};
+        return {.loss = loss,
+                .correct = most > 0 && read_number(labels, label_type, row * width + log_of.best) == most};
     }
 
+    /// The label has an element for each output.
     TENSORLOADER_HOST_DEVICE RowScore by_element(Index row, float share) const {
         const bool binary = kind == LossKind::binary_cross_entropy;
-        RowScore score{0, binary};
+        RowScore score{.correct = binary};
         for (Index at = row * width; at < (row + 1) * width; ++at) {
-            const double x = outputs[at], wanted = read_number(labels, label_type, at);
-            if (binary && !(wanted >= 0 && wanted <= 1)) return {wanted, false, true};
+            const double x = outputs[at];
+            const double wanted = read_number(labels, label_type, at);
+            if (binary && !(wanted >= 0 && wanted <= 1)) return {.loss = wanted, .refused = true};
             score.loss += binary ? fmax(x, 0.) - x * wanted + log1p(exp(-fabs(x))) : (x - wanted) * (x - wanted);
             score.correct = score.correct && (x > 0) == (wanted > 0.5);
-            const double slope = binary ? 1 / (1 + exp(-x)) - wanted : 2 * (x - wanted);
-            set_gradient(at, static_cast<float>(share * slope / static_cast<double>(width)));
+            const double derivative = binary ? 1 / (1 + exp(-x)) - wanted : 2 * (x - wanted);
+            set_gradient(at, static_cast<float>(share * derivative / static_cast<double>(width)));
         }
         score.loss /= static_cast<double>(width);
         return score;
@@ -79,34 +98,39 @@ struct Score {
 
     /// Tiny values become zero, or the backward pass would meet subnormals, which are many times slower.
     TENSORLOADER_HOST_DEVICE void set_gradient(Index at, float value) const {
-        if (gradient != nullptr) gradient[at] = fabsf(value) < 1e-20F ? 0 : value;
+        constexpr float tiny = 1e-20F;
+        if (gradient != nullptr) gradient[at] = fabsf(value) < tiny ? 0 : value;
     }
 };
 
 /// Sums over the rows that a loss has seen.
 struct Tally {
     double loss = 0;
-    Index correct = 0, samples = 0;
+    Index correct = 0;
+    Index samples = 0;
 };
 
-/// The first label that was out of range. A device cannot throw, so it waits here.
-struct Refusal {
-    Index row_from_one = 0;
+/// The first label that was out of range. A device cannot throw, so the label is kept until the host asks.
+struct BadLabel {
+    Index row_from_one = 0; ///< The row, counted from 1. It is 0 while there is no bad label.
     double label = 0;
     Index classes = 0; ///< 0 for a label that is a share.
 };
 
-struct Record {
+/// What a Scorer keeps in the architecture's memory.
+struct ScoreRecord {
     Tally tally;
-    Refusal refusal;
+    BadLabel bad_label;
 };
 
-/// One element adds the rows in order, so that the sum is the same in every run. A batch with a refused row adds none.
+/// Adds the rows' scores to the record. The job has one element, which takes the rows in order, so that the sum is the
+/// same in every run. A batch with a refused row adds nothing.
 struct AddUp {
-    const RowScore* scores;
-    Index rows, classes;
-    Record* record;
-    bool restart; ///< Whether the tally starts from nothing.
+    const RowScore* scores = nullptr;
+    Index rows = 0;
+    Index classes = 0; ///< For a BadLabel.
+    ScoreRecord* record = nullptr;
+    bool restart = false; ///< Whether the tally starts from nothing.
     Index count = 1;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index /*i*/) const {
@@ -114,10 +138,13 @@ struct AddUp {
         Tally tally = record->tally;
         for (Index row = 0; row < rows; ++row) {
             if (scores[row].refused) {
-                if (record->refusal.row_from_one == 0) record->refusal = {row + 1, scores[row].loss, classes};
+                if (record->bad_label.row_from_one == 0)
+                    record->bad_label =
+                        BadLabel{.row_from_one = row + 1, .label = scores[row].loss, .classes = classes};
                 return;
             }
-            tally.loss += scores[row].loss, tally.correct += scores[row].correct ? 1 : 0;
+            tally.loss += scores[row].loss;
+            tally.correct += scores[row].correct ? 1 : 0;
         }
         tally.samples += rows;
         record->tally = tally;

@@ -5,23 +5,25 @@
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/nn/common.hpp>
 
-#include <cmath>
+#include <cstdint>
 
 namespace tensorloader::nn::detail {
 
 /// Where a result goes. The first gradient to reach a value replaces what was there, so nothing has to be cleared.
 struct Target {
     float* data = nullptr; ///< Null if the result is not wanted.
-    bool add = false;
+    bool add = false;      ///< Whether the result is added to what is there.
 
     TENSORLOADER_HOST_DEVICE void put(Index i, float value) const { data[i] = add ? data[i] + value : value; }
     Target from(Index first) const { return {data + first, add}; }
 };
 
-/// Takes the last digit off a number whose base there is `extent`. It divides in 32 bits, which a GPU does much faster.
-TENSORLOADER_HOST_DEVICE inline Index peel(Index& number, Index extent) {
-    const auto whole = static_cast<std::uint32_t>(number), rest = whole / static_cast<std::uint32_t>(extent);
-    number = rest;
+/// Splits the innermost coordinate off a flat index: returns index % extent, and leaves index / extent in `index`. It
+/// divides in 32 bits, which a GPU does much faster.
+TENSORLOADER_HOST_DEVICE inline Index peel(Index& index, Index extent) {
+    const auto whole = static_cast<std::uint32_t>(index);
+    const auto rest = whole / static_cast<std::uint32_t>(extent);
+    index = rest;
     return whole - rest * extent;
 }
 

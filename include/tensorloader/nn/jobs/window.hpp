@@ -7,24 +7,32 @@ namespace tensorloader::nn::detail {
 
 /// The whole numbers from `first` up to, and without, `end`.
 struct Range {
-    Index first, end;
+    Index first;
+    Index end;
 
-    /// Those k in [0, count) for which start + k * step is in [0, size).
-    TENSORLOADER_HOST_DEVICE static Range within(Index start, Index step, Index count, Index size) {
-        const Index low = start >= 0 ? 0 : (step - 1 - start) / step;
-        const Index high = start + (count - 1) * step < size ? count
-                           : start >= size                   ? 0
-                                                             : (size - 1 - start) / step + 1;
+    /// Those k in [0, count) for which start + k * stride is in [0, size).
+    TENSORLOADER_HOST_DEVICE static Range within(Index start, Index stride, Index count, Index size) {
+        const Index low = start >= 0 ? 0 : (stride - 1 - start) / stride;
+        Index high = count;
+        if (start + (count - 1) * stride >= size) high = start >= size ? 0 : (size - 1 - start) / stride + 1;
         return {low < high ? low : high, high};
     }
 
     TENSORLOADER_HOST_DEVICE Index size() const { return end - first; }
 };
 
-/// The window along one axis.
+/// The window along one axis. It has a place for each output, and at each place its taps read `kernel` inputs.
 struct Slide {
-    Index in = 1, out = 1;
-    Index kernel = 1, stride = 1, dilation = 1, before = 0, after = 0;
+    Index in = 1;  ///< The input's extent.
+    Index out = 1; ///< The output's extent.
+    Index kernel = 1;
+    Index stride = 1;   ///< From one place to the next.
+    Index dilation = 1; ///< From one tap to the next.
+    Index before = 0;   ///< The padding before the input.
+    Index after = 0;    ///< The padding after it.
+
+    /// How many inputs lie from the first tap to the last, with both.
+    TENSORLOADER_HOST_DEVICE Index span() const { return (kernel - 1) * dilation + 1; }
 
     /// The input under a tap of the window at a place. It may be in the padding.
     TENSORLOADER_HOST_DEVICE Index source(Index place, Index tap) const {
@@ -47,8 +55,9 @@ struct Slide {
     }
 };
 
-struct Window {
-    Slide rows, columns;
+struct SlidingWindow {
+    Slide rows;
+    Slide columns;
 
     TENSORLOADER_HOST_DEVICE Index inputs() const { return rows.in * columns.in; }
     TENSORLOADER_HOST_DEVICE Index outputs() const { return rows.out * columns.out; }

@@ -4,9 +4,11 @@
 #include <tensorloader/nn/jobs/target.hpp>
 
 #include <array>
+#include <cmath>
 
 namespace tensorloader::nn::detail {
 
+/// What is computed from the operands x, y and z at each place.
 enum class Term { x, x_plus_y, x_minus_y, x_times_y, x_over_y, x_times_y_over_z, x_minus_y_times_z, x_over_root_y };
 
 /// A tensor as a term reads it. Axes are counted from the last, so that shapes line up as they do in NumPy.
@@ -22,50 +24,65 @@ struct Reading {
     }
 
     const float* data = nullptr;
-    Index strides[Shape::max_rank] = {};
+    Index strides[Shape::max_rank] = {}; ///< 0 along an axis on which the tensor is broadcast.
 };
 
+inline constexpr int zip_operands = 3;
+using Readings = std::array<Reading, zip_operands>;
+
+/// The axes of the terms are split into those that the result keeps and those that it sums over. An element of the job
+/// is one place along the kept axes.
 struct Zip {
     /// Some of the axes, from the innermost on.
     struct Axes {
         int rank = 0;
         Index size = 1;
-        int extents[Shape::max_rank] = {1}, strides[Shape::max_rank][3] = {};
+        int extents[Shape::max_rank] = {1};
+        int strides[Shape::max_rank][zip_operands] = {};
 
         /// Adds each operand's offset for a place along these axes.
         TENSORLOADER_HOST_DEVICE void advance(Index place, Index* offsets) const {
             for (int axis = 0; axis < rank; ++axis) {
-                const Index digit = peel(place, extents[axis]);
-                for (int k = 0; k < 3; ++k) offsets[k] += digit * strides[axis][k];
+                const Index coordinate = peel(place, extents[axis]);
+                for (int k = 0; k < zip_operands; ++k) offsets[k] += coordinate * strides[axis][k];
             }
+        }
+
+        /// Adds the readings' axis `back` as the outermost. It is merged with the one before where that is possible.
+        void append(const Readings& readings, int back, Index extent) {
+            if (!continues(readings, back)) {
+                for (int k = 0; k < zip_operands; ++k) strides[rank][k] = static_cast<int>(readings[k].strides[back]);
+                extents[rank] = 1;
+                ++rank;
+            }
+            extents[rank - 1] *= static_cast<int>(extent);
+            size *= extent;
+        }
+
+        /// Whether, in every operand, axis `back` goes on just where the outermost axis so far ends.
+        bool continues(const Readings& readings, int back) const {
+            if (rank == 0) return false;
+            for (int k = 0; k < zip_operands; ++k)
+                if (readings[k].strides[back] != Index{strides[rank - 1][k]} * extents[rank - 1]) return false;
+            return true;
         }
     };
 
     /// The terms are laid out as `whole`. Axes on which `result` has 1, or nothing, are summed.
-    Zip(Term kind, const Shape& whole, const std::array<Reading, 3>& readings, const Shape& result, Target target,
-        float factor = 1)
+    Zip(Term kind, const Shape& whole, const Readings& readings, const Shape& result, Target target, float factor = 1)
         : term(kind), to(target), scale(factor) {
         for (int back = 0; back < whole.rank(); ++back) {
             const Index extent = whole.end()[-1 - back];
             if (extent == 1) continue;
             Axes& axes = back < result.rank() && result.end()[-1 - back] == extent ? kept : summed;
-            bool joins = axes.rank > 0;
-            for (int k = 0; joins && k < 3; ++k)
-                joins =
-                    readings[k].strides[back] == Index{axes.strides[axes.rank - 1][k]} * axes.extents[axes.rank - 1];
-            if (!joins) {
-                for (int k = 0; k < 3; ++k) axes.strides[axes.rank][k] = static_cast<int>(readings[k].strides[back]);
-                axes.extents[axes.rank++] = 1;
-            }
-            axes.extents[axes.rank - 1] *= static_cast<int>(extent);
-            axes.size *= extent;
+            axes.append(readings, back, extent);
         }
-        for (int k = 0; k < 3; ++k) operands[k] = readings[k].data;
+        for (int k = 0; k < zip_operands; ++k) operands[k] = readings[k].data;
         count = kept.size;
     }
 
-    /// Without a sum.
-    Zip(Term kind, const Shape& whole, const std::array<Reading, 3>& readings, Target target, float factor = 1)
+    /// A job that sums over no axis.
+    Zip(Term kind, const Shape& whole, const Readings& readings, Target target, float factor = 1)
         : Zip(kind, whole, readings, whole, target, factor) {}
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
@@ -73,8 +90,9 @@ struct Zip {
         const Index place = peel(piece, kept.size);
         float sum = 0;
         for (Index j = piece; j < summed.size; j += pieces) {
-            Index at[3] = {};
-            kept.advance(place, at), summed.advance(j, at);
+            Index at[zip_operands] = {};
+            kept.advance(place, at);
+            summed.advance(j, at);
             const float value = evaluate(operands[0][at[0]], operands[1] != nullptr ? operands[1][at[1]] : 0,
                                          operands[2] != nullptr ? operands[2][at[2]] : 0);
             sum = j == piece ? value : sum + value;
@@ -96,14 +114,19 @@ struct Zip {
     }
 
     Term term;
-    const float* operands[3] = {};
-    Axes kept, summed;
+    const float* operands[zip_operands] = {};
+    Axes kept;
+    Axes summed;
     Target to;
-    float scale, epsilon = 0;
-    Index pieces = 1; ///< With more, the result is as many partial sums, one after another.
+    float scale;
+    float epsilon = 0; ///< Added under the root of `x_over_root_y`.
+    Index pieces =
+        1; ///< With more than 1, each sum is left as that many partial sums, in as many copies of the result.
     Index count;
 };
 
-inline Zip copy(const float* from, Target to, Index count) { return {Term::x, {count}, {Reading(from, {count})}, to}; }
+inline Zip copy_job(const float* from, Target to, Index count) {
+    return {Term::x, {count}, {Reading(from, {count})}, to};
+}
 
 } // namespace tensorloader::nn::detail

@@ -9,12 +9,20 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
 
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <new>
+#include <variant>
+
 namespace tensorloader::nn::detail {
 
 /// It uses no atomics, so each run gives the same bits.
 class CudaMath final : public Math {
 public:
-    /// The consumer's device is current.
+    /// The consumer's device must be the current one.
     explicit CudaMath(cuda::Consumer consumer) : consumer_(consumer), blas_(consumer.stream) {}
     ~CudaMath() override { wait(consumer_); }
 
@@ -31,7 +39,7 @@ public:
         transfer(host, from, bytes, cudaMemcpyDeviceToHost);
     }
 
-    void run(const Work& job) override {
+    void run(const AnyJob& job) override {
         const cuda::DeviceScope scope(consumer_.device);
         std::visit([this](const auto& kind) { this->execute(kind); }, job);
     }
@@ -50,16 +58,28 @@ public:
     void execute(const ConvolveBack& job) { convolver_.execute(job); }
 
     void execute(const Product& job) {
-        const Index size = job.a.outer() * job.b.inner();
-        if (size > 0 && job.count > 0 && job.a.inner() > 0) return blas_.run(job);
-        for (Index n = 0; !job.c.add && n < job.count; ++n) launch(Zero{job.c.data + n * job.c_step, size});
+        const Index size = job.a.used_rows() * job.b.used_columns();
+        if (size > 0 && job.count > 0 && job.a.used_columns() > 0) {
+            blas_.run(job);
+        } else if (!job.c.add) {
+            // cuBLAS takes no empty matrix, and a sum of no terms is zero.
+            for (Index n = 0; n < job.count; ++n) launch(Zero{job.c.data + n * job.c_stride, size});
+        }
     }
 
-    /// A long sum with few results would leave most of the device idle, so it is done in two stages.
+    /// A long sum with few results would leave most of the device idle, so one launch makes partial sums,
+    /// and a second adds them.
     void execute(const Zip& job) {
-        if (job.summed.size < 256 || job.count > 4096) return launch(job);
+        constexpr Index shortest_split_sum = 256;
+        constexpr Index most_results = 4096;
+        constexpr Index most_pieces = 1024;
+        if (job.summed.size < shortest_split_sum || job.count > most_results) {
+            launch(job);
+            return;
+        }
         Zip first = job;
-        first.pieces = static_cast<Index>(std::sqrt(static_cast<double>(std::min<Index>(job.summed.size, 1 << 20))));
+        first.pieces = static_cast<Index>(
+            std::sqrt(static_cast<double>(std::min<Index>(job.summed.size, most_pieces * most_pieces))));
         first.count = first.pieces * job.count;
         first.to = {partial_sums_.reserve(*this, first.count)};
         launch(first);
@@ -93,14 +113,14 @@ private:
     cuda::Consumer consumer_;
     Blas blas_;
     DeviceConvolver<CudaMath> convolver_{*this};
-    Array<float> partial_sums_;
+    MathArray<float> partial_sums_;
 };
 
 template <> struct MathFor<Cuda> {
-    static std::unique_ptr<Math> make(const Cuda& arch, int /*threads*/) {
+    static std::shared_ptr<Math> make(const Cuda& arch, int /*threads*/) {
         const cuda::Consumer consumer{ArchTraits<Cuda>::choose_device(arch), arch.stream};
         const cuda::DeviceScope scope(consumer.device);
-        return std::make_unique<CudaMath>(consumer);
+        return std::make_shared<CudaMath>(consumer);
     }
 };
 

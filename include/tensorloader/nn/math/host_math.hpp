@@ -5,6 +5,8 @@
 #include <tensorloader/nn/math/math.hpp>
 
 #include <algorithm>
+#include <cstddef>
+#include <memory>
 
 namespace tensorloader::nn::detail {
 
@@ -21,7 +23,7 @@ public:
     bool on_host() const final { return true; }
 };
 
-/// Makes the target one that can be added to.
+/// Clears a target that is to be replaced, so that the parts of a sum can be added to it.
 inline void prepare_sum(Target target, Index count) {
     if (target.data != nullptr && !target.add) std::fill_n(target.data, count, 0.F);
 }

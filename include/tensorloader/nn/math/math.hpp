@@ -8,14 +8,20 @@
 #include <tensorloader/nn/jobs/product.hpp>
 #include <tensorloader/nn/jobs/score.hpp>
 #include <tensorloader/nn/jobs/zip.hpp>
+#include <tensorloader/nn/math/math_for.hpp>
 
+#include <memory>
+#include <span>
 #include <variant>
+#include <vector>
 
 namespace tensorloader::nn::detail {
 
-using Work = std::variant<Zero, Activate, ActivateBack, Drop, SgdStep, AdamStep, Zip, Product, Softmax, SoftmaxBack,
-                          Pool, PoolBack, Convolve, ConvolveBack, Score, AddUp>;
+/// Any one job.
+using AnyJob = std::variant<Zero, Activate, ActivateBack, Drop, SgdUpdate, AdamUpdate, Zip, Product, Softmax,
+                            SoftmaxBack, Pool, PoolBack, Convolve, ConvolveBack, Score, AddUp>;
 
+/// A job that can make its elements one at a time, in any order.
 template <class T>
 concept ElementJob = requires(const T& job) {
     job(job.count);
@@ -32,18 +38,15 @@ public:
     virtual void download(const void* from, void* host, Index bytes) = 0;
 
     /// Does the job, or queues it. Once it has seen a job's sizes, it neither allocates nor waits for a device.
-    virtual void run(const Work& job) = 0;
+    virtual void run(const AnyJob& job) = 0;
 
     virtual bool on_host() const = 0;
     /// Throws if this math's work would not be ordered after the making of the batch.
     virtual void check_batch(const Buffers& /*batch*/) const {}
 };
 
-/// Specialised for each architecture, with `make(arch, threads)`.
-template <class Arch> struct MathFor {};
-
 /// An array in the architecture's memory that only grows. Growing loses its contents.
-template <class T> class Array {
+template <class T> class MathArray {
 public:
     T* data() const { return static_cast<T*>(memory_.get()); }
 

@@ -1,17 +1,12 @@
 // Sigmoid: 1 / (1 + exp(-x)).
 #pragma once
 
-#include <tensorloader/nn/families/activation.hpp>
+#include <tensorloader/nn/built_in.hpp>
+
+#include <string>
 
 namespace tensorloader::nn {
-namespace detail {
 
-inline SharedDefinition define_sigmoid() { return define_activation("Sigmoid", Activation::sigmoid); }
-
-} // namespace detail
-
-inline std::string sigmoid(Graph& graph, const std::string& x) {
-    return detail::add_node(graph, detail::define_sigmoid(), {x});
-}
+inline std::string sigmoid(Graph& graph, const std::string& x) { return detail::add_node(graph, "Sigmoid", {x}); }
 
 } // namespace tensorloader::nn

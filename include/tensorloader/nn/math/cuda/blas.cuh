@@ -6,6 +6,8 @@
 
 #include <cublas_v2.h>
 
+#include <memory>
+
 namespace tensorloader::nn::detail {
 
 /// It works on the current device. It keeps cuBLAS's default math mode, which does not round to TF32.
@@ -22,19 +24,19 @@ public:
 
     /// cuBLAS is column-major, so it is asked for the transpose: b' * a'. No extent is 0.
     void run(const Product& job) const {
-        const auto operation = [](const Operand& m) { return m.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+        const auto operation = [](const Operand& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
         const auto narrow = [](Index extent) { return static_cast<int>(extent); };
         const float beta = job.c.add ? 1 : 0;
-        check(cublasSgemmStridedBatched(handle_.get(), operation(job.b), operation(job.a), narrow(job.b.inner()),
-                                        narrow(job.a.outer()), narrow(job.a.inner()), &job.alpha, job.b.data,
-                                        narrow(job.b.columns), job.b.step, job.a.data, narrow(job.a.columns),
-                                        job.a.step, &beta, job.c.data, narrow(job.b.inner()), job.c_step,
+        check(cublasSgemmStridedBatched(handle_.get(), operation(job.b), operation(job.a), narrow(job.b.used_columns()),
+                                        narrow(job.a.used_rows()), narrow(job.a.used_columns()), &job.alpha, job.b.data,
+                                        narrow(job.b.columns), job.b.stride, job.a.data, narrow(job.a.columns),
+                                        job.a.stride, &beta, job.c.data, narrow(job.b.used_columns()), job.c_stride,
                                         narrow(job.count)),
               "multiplying matrices");
     }
 
 private:
-    /// What cuBLAS's manual recommends for Hopper, which is the most.
+    /// What cuBLAS's manual recommends for Hopper, which is the most that it does for any GPU.
     static constexpr Index workspace_bytes = Index{32} << 20;
 
     struct Destroy {

@@ -14,7 +14,10 @@ namespace simd = Eigen::internal;
 using In = Eigen::Map<const Eigen::ArrayXf>;
 using Out = Eigen::Map<Eigen::ArrayXf>;
 
-/// Elements of light work that are worth handing to another thread.
+/// Enough for the widest packet.
+inline constexpr std::size_t packet_alignment = 64;
+
+/// How many elements of light work are worth handing to another thread. Each job scales it by its own cost.
 inline constexpr Index grain = 16384;
 
 template <class Values> void put(Target to, Index count, const Eigen::ArrayBase<Values>& values) {

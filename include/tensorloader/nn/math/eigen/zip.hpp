@@ -3,11 +3,15 @@
 
 #include <tensorloader/nn/math/eigen/arrays.hpp>
 
+#include <algorithm>
+#include <concepts>
+
 namespace tensorloader::nn::detail::eigen {
 
 /// Evaluates runs of a Zip's terms.
 class Terms {
 public:
+    /// The most terms in one run.
     static constexpr Index longest = 1024;
 
     explicit Terms(const Zip& job) : job_(job) {}
@@ -32,6 +36,7 @@ public:
     }
 
 private:
+    /// A run of operand `k`: in place if it is contiguous, and otherwise as a copy.
     In read(int k, const Index* at, const int* strides, Index count) {
         const float* first = job_.operands[k] + at[k];
         if (strides[k] == 1) return {first, count};
@@ -43,7 +48,8 @@ private:
     }
 
     const Zip& job_;
-    alignas(64) float gathered_[3][longest], result_[longest];
+    alignas(packet_alignment) float gathered_[zip_operands][longest];
+    alignas(packet_alignment) float result_[longest];
 };
 
 /// Calls `visit(place, count)` on runs along the innermost axis that cover [first, end).
@@ -57,15 +63,20 @@ void for_each_run(const Zip::Axes& axes, Index first, Index end, Visit visit) {
 }
 
 inline void execute(Team& team, const Zip& job) {
-    if (job.summed.size == 0) return prepare_sum(job.to, job.count);
+    if (job.summed.size == 0) {
+        prepare_sum(job.to, job.count);
+        return;
+    }
     // Where the summed axis is the contiguous one, runs go along it.
     const bool along_sum = job.summed.rank > 0 && job.summed.strides[0][0] == 1;
-    const Index piece = std::max<Index>(2 * grain / job.summed.size, along_sum ? 1 : 64);
+    constexpr Index shortest_kept_run = 64;
+    const Index piece = std::max<Index>(2 * grain / job.summed.size, along_sum ? 1 : shortest_kept_run);
     team.for_pieces(job.count, piece, [&](Index first, Index length) {
         Terms terms(job);
         const auto run = [&](Index place, Index term, const Zip::Axes& along, Index count) {
-            Index at[3] = {};
-            job.kept.advance(place, at), job.summed.advance(term, at);
+            Index at[zip_operands] = {};
+            job.kept.advance(place, at);
+            job.summed.advance(term, at);
             return terms(at, along.strides[0], count);
         };
         if (along_sum) {
