@@ -3,6 +3,10 @@
 
 #include <malloc.h>
 
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
 namespace {
 
 std::atomic<Index> allocations = 0;

@@ -1,6 +1,9 @@
 #include "nn/nets.hpp"
 #include "support/scratch_folder.hpp"
 
+#include <filesystem>
+#include <string>
+
 namespace {
 
 template <class Arch> struct Run {

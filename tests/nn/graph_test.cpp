@@ -4,6 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
 namespace {
 
 std::string shape_after(const std::string& type, const std::vector<nn::SymbolicShape>& shapes,

@@ -1,5 +1,12 @@
 #include "nn/nets.hpp"
 
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
 namespace {
 
 const nn::SoftmaxCrossEntropy weighted{.label = "y", .weight = "w"};

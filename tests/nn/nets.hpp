@@ -9,7 +9,12 @@
 #define FAST_NET_ARCHITECTURE tl::Cpu
 #endif
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
 
 namespace nn = tl::nn;
 using Floats = std::vector<float>;

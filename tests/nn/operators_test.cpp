@@ -2,6 +2,11 @@
 // the forward values.
 #include "nn/nets.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
 namespace {
 
 struct Case {

@@ -6,6 +6,10 @@
 
 #include <tensorloader/onnx.hpp>
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
 namespace proto {
 
 using Bytes = std::string;

@@ -1,5 +1,9 @@
 #include "onnx/files.hpp"
 
+#include <cmath>
+#include <filesystem>
+#include <string>
+
 namespace proto {
 namespace {
 

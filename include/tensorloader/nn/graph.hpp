@@ -37,7 +37,7 @@ public:
     void output(const std::string& value);
     std::string output() const;
 
-    /// For example, to give a loaded model's input the name of a field.
+    /// Renames a value, for example to give a loaded model's input the name of a field.
     void rename(const std::string& value, const std::string& name);
 
     /// Lets `apply` find the operator by its type, before any built-in one.

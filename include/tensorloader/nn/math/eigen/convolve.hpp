@@ -166,8 +166,7 @@ private:
     }
 
     /// The gradient of w. Each task sums over one part of the samples, for one panel of filters. The parts are then
-    /// added
-    /// in order, so that the result does not depend on the threads.
+    /// added in order, so that the result does not depend on the threads.
     void weight_gradient(const ConvolveBack& job, const Frame& frame) {
         const float* x = padded(job, frame);
         const Index depth = job.depth();
