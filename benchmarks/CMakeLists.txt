@@ -5,7 +5,9 @@ tensorloader_program(readers SOURCES readers.cpp COMPONENTS idx npz csv images)
 tensorloader_program(sweep SOURCES sweep.cpp)
 tensorloader_program(steady SOURCES steady.cpp)
 if(TENSORLOADER_QUICK)
-    unoptimised(throughput readers sweep steady)
+    foreach(program throughput readers sweep steady)
+        build_quickly(${program})
+    endforeach()
 endif()
 
 # The tuned loops use AVX2's intrinsics.

@@ -144,7 +144,8 @@ def large(work):
         return run.seconds
 
     seconds = medians({"shuffled": lambda: cold(shuffled), "straight": lambda: cold(straight)})
-    print(f"{rows * width / 1e9:.1f} GB from a cold cache:", ", ".join(f"{name} {rows * width / value / 1e9:.2f} GB/s" for name, value in seconds.items()),
+    print(f"{rows * width / 1e9:.1f} GB from a cold cache:",
+          ", ".join(f"{name} {rows * width / value / 1e9:.2f} GB/s" for name, value in seconds.items()),
           f"({seconds['straight'] / seconds['shuffled']:.2f}), at most {max(memory) / 1e6:.0f} MB resident")
 
 
@@ -166,7 +167,8 @@ def scaling(work):
         return folder
 
     small, big = inputs(work / "small", 1), inputs(work / "big", 10)
-    for task, name in [("idx", "idx.gz"), ("npy", "c.npy"), ("npy", "fortran.npy"), ("npz", "a.npz"), ("records", "parts"), ("tokens", "parts"),
+    for task, name in [("idx", "idx.gz"), ("npy", "c.npy"), ("npy", "fortran.npy"), ("npz", "a.npz"),
+                       ("records", "parts"), ("tokens", "parts"),
                        ("csv", "rows.csv"), ("csv", "rows.csv.gz"), ("csv", "columns.csv"), ("csv", "words.csv"), ("jpeg", "photos")]:
         seconds = medians({folder: lambda folder=folder: ours(task, folder / name).seconds for folder in (small, big)})
         memory = ours(task, big / name).memory / ours(task, small / name).memory

@@ -15,8 +15,9 @@ endif()
 
 find_program(TENSORLOADER_CCACHE ccache)
 if(TENSORLOADER_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # ccache's manual asks for this setting and this flag where there are precompiled headers.
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENSORLOADER_CCACHE})
+    # Depend mode spares a miss a run of the preprocessor. The sloppiness and the flag are what precompiled headers need.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${TENSORLOADER_CCACHE})
     add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
@@ -64,14 +65,18 @@ function(unoptimised)
     endforeach()
 endfunction()
 
-# precompiled_header(name HEADERS ... [LIBRARIES ...]) makes a target whose headers unoptimised programs in compiled mode
-# can share, through target_precompile_headers(program REUSE_FROM name).
-function(precompiled_header name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES")
-    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "// CMake precompiles a header only for a target that has a source.\n")
-    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-    target_link_libraries(${name} PRIVATE tensorloader ${arg_LIBRARIES})
-    target_compile_definitions(${name} PRIVATE TENSORLOADER_COMPILED)
-    target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
-    unoptimised(${name})
+# build_quickly(target) leaves a program in compiled mode unoptimised, and starts it from a precompiled header. No reader is
+# in that header, so a change to one rebuilds only the programs that use it.
+function(build_quickly target)
+    if(NOT TARGET shared_headers)
+        file(CONFIGURE OUTPUT shared_headers.cpp CONTENT "// CMake precompiles a header only for a target that has a source.\n")
+        add_library(shared_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/shared_headers.cpp)
+        target_link_libraries(shared_headers PRIVATE tensorloader)
+        target_compile_definitions(shared_headers PRIVATE TENSORLOADER_COMPILED)
+        target_precompile_headers(shared_headers PRIVATE <tensorloader/tensorloader.hpp>
+            <filesystem> <fstream> <functional> <iomanip> <iostream> <map> <numeric> <set> <sstream> <unordered_map> <variant>)
+        unoptimised(shared_headers)
+    endif()
+    unoptimised(${target})
+    target_precompile_headers(${target} REUSE_FROM shared_headers)
 endfunction()

@@ -1,16 +1,5 @@
 find_package(CLI11 REQUIRED)
 
-if(TENSORLOADER_QUICK)
-    precompiled_header(example_headers LIBRARIES CLI11::CLI11 HEADERS <CLI/CLI.hpp> <tensorloader/tensorloader.hpp>)
-endif()
-
-function(build_quickly target)
-    if(TENSORLOADER_QUICK)
-        unoptimised(${target})
-        target_precompile_headers(${target} REUSE_FROM example_headers)
-    endif()
-endfunction()
-
 # example_program(name [SOURCE file] [COMPONENTS ...] [LIBRARIES ...]) builds the file, by default name.cpp, in compiled
 # mode.
 function(example_program name)
@@ -19,7 +8,9 @@ function(example_program name)
         set(arg_SOURCE ${name}.cpp)
     endif()
     tensorloader_program(${name} SOURCES ${arg_SOURCE} COMPONENTS ${arg_COMPONENTS} LIBRARIES ${arg_LIBRARIES} CLI11::CLI11)
-    build_quickly(${name})
+    if(TENSORLOADER_QUICK)
+        build_quickly(${name})
+    endif()
 endfunction()
 
 if(cuda_found AND NOT TENSORLOADER_SANITIZE)
@@ -28,6 +19,7 @@ if(cuda_found AND NOT TENSORLOADER_SANITIZE)
     target_link_libraries(cuda_side PRIVATE CUDA::cublas)
 else()
     add_library(cuda_side STATIC without_cuda.cpp)
+    unoptimised(cuda_side)
 endif()
 link_components(cuda_side idx onnx)
 
@@ -46,7 +38,9 @@ example_program(push_training COMPONENTS datarepo train)
 add_library(mnist_main STATIC mnist_full/command_line.cpp)
 link_components(mnist_main idx nn onnx)
 target_link_libraries(mnist_main PRIVATE CLI11::CLI11 cuda_side)
-build_quickly(mnist_main)
+if(TENSORLOADER_QUICK)
+    build_quickly(mnist_main)
+endif()
 example_program(mnist SOURCE mnist_full/main.cpp LIBRARIES mnist_main)
 
 _tensorloader_find_component(mpi no_mpi)

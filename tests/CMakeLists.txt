@@ -19,19 +19,16 @@ target_link_libraries(test_main PUBLIC test_settings)
 target_compile_features(test_main PRIVATE cxx_std_20)
 unoptimised(test_main)
 
-# No reader is among these, so a change to one rebuilds only its own tests.
-precompiled_header(test_headers LIBRARIES test_settings HEADERS <doctest/doctest.h> <tensorloader/tensorloader.hpp>
-    <algorithm> <filesystem> <fstream> <functional> <future> <map> <numeric> <random> <set> <sstream> <thread>)
-
 # test_program(name SOURCES ... [COMPONENTS ...] [NO_PRECOMPILED_HEADER]). Its sources are compiled as one, because most of
 # the time goes to the templates that they share.
 function(test_program name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "NO_PRECOMPILED_HEADER" "" "")
     tensorloader_program(${name} ${arg_UNPARSED_ARGUMENTS} LIBRARIES test_main ZLIB::ZLIB)
-    unoptimised(${name})
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE")
-    if(NOT arg_NO_PRECOMPILED_HEADER)
-        target_precompile_headers(${name} REUSE_FROM test_headers)
+    if(arg_NO_PRECOMPILED_HEADER)
+        unoptimised(${name})
+    else()
+        build_quickly(${name})
     endif()
 endfunction()
 
@@ -124,11 +121,19 @@ unoptimised(header_only)
 add_test(NAME header_only COMMAND header_only)
 set_tests_properties(header_only PROPERTIES LABELS header_only TIMEOUT 300)
 
-option(TENSORLOADER_PACKAGE_EVERY_PART "Have the package tests build every component in compiled mode" OFF)
+function(package_test name way mode)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project/package.sh ${way} ${mode} ${PROJECT_SOURCE_DIR} ${TENSORLOADER_DATA_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} SKIP_RETURN_CODE 77)
+endfunction()
+
+option(TENSORLOADER_COMPILED_PACKAGE_TESTS "Also test users' projects that build the whole compiled mode again" OFF)
 foreach(way archive fetch)
-    add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project/package.sh ${way} ${PROJECT_SOURCE_DIR}
-        ${TENSORLOADER_PACKAGE_EVERY_PART} ${TENSORLOADER_DATA_DIR})
-    set_tests_properties(package.${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} SKIP_RETURN_CODE 77)
+    package_test(package.${way} ${way} header-only)
+    if(TENSORLOADER_COMPILED_PACKAGE_TESTS)
+        package_test(package.${way}_compiled ${way} compiled)
+    else()
+        skip(package.${way}_compiled "needs scripts/test --full")
+    endif()
 endforeach()
 add_test(NAME reference_page COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/reference.cmake)
 include(project/outside.cmake)

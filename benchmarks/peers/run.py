@@ -74,7 +74,8 @@ def race(work, commands, folder, stack):
             continue
         running = stack.enter_context(contextlib.closing(Running([*command, work.name, folder], flags.folder / f"{name}-{work.name}.log")))
         try:
-            results[name], ready[name] = choose_setting(running, LOADERS[name].setting, functools.partial(work.check, folder, x, y)), running
+            results[name] = choose_setting(running, LOADERS[name].setting, functools.partial(work.check, folder, x, y))
+            ready[name] = running
         except (AssertionError, OSError, ValueError) as error:
             results[name] = {"missing": "failed", "error": str(error)}
     for _ in range(flags.rounds):

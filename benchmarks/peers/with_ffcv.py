@@ -43,7 +43,8 @@ def batches(workers):
     return endless(ffcv.Loader(path, work.batch, workers, os_cache=True, order=OrderOption.RANDOM, pipelines={"x": steps[work.name]}))
 
 
-ffcv.DatasetWriter(path, {"x": fields.RGBImageField("raw") if work.name == "cifar" else fields.NDArrayField(np.dtype(work.dtype), work.stored),
+x_field = fields.RGBImageField("raw") if work.name == "cifar" else fields.NDArrayField(np.dtype(work.dtype), work.stored)
+ffcv.DatasetWriter(path, {"x": x_field,
                           "y": fields.FloatField() if work.name == "tabular" else fields.IntField()},
                    num_workers=cores).from_indexed_dataset(Source(), chunksize=10000)
 # Its only float label is a double.

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# package.sh archive|fetch SOURCE EVERY_PART [DATA]: outside the checkout, builds the README's program in both modes as a
-# user's project, and runs it. With EVERY_PART as ON, it also builds and runs a program that uses all of the compiled mode.
+# package.sh archive|fetch header-only|compiled SOURCE [DATA]: outside the checkout, builds the README's program as a user's
+# project, and runs it. In compiled mode it also builds and runs a program that uses every part.
 set -euo pipefail
-source=$2 every_part=$3 data=${4:-} work=$(mktemp -d)
+mode=$2 source=$3 data=${4:-} work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$source/tests/project/consumer" .
 cp "$source/examples/quickstart.cpp" consumer
 # The project's own build tests the optimised library.
-settings=(-DEVERY_PART="$every_part" -DTENSORLOADER_COMPILED_FLAGS=-O0)
+settings=(-DMODE="$mode" -DTENSORLOADER_COMPILED_FLAGS=-O0)
 
 if [[ $1 == archive ]]; then
     cmake -S "$source" -B package -DTENSORLOADER_TESTS=OFF -DTENSORLOADER_EXAMPLES=OFF
@@ -29,20 +29,15 @@ else
     cmake -S consumer -B build -DURL="file://$work/library" "${settings[@]}"
 fi
 cmake --build build
-[[ -z $(find build -name '*.a') ]] || { echo "Header-only use built a library." && exit 1; }
 
-cmake --build build --target compiled_trainer
-nm --demangle --undefined-only "$(find build/CMakeFiles/compiled_trainer.dir -name '*.o')" >linked
-grep -q open_idx linked || { echo "Compiled mode did not leave open_idx to the library." && exit 1; }
-if [[ $every_part == ON ]]; then
-    cmake --build build --target every_part
+if [[ $mode == compiled ]]; then
+    nm --demangle --undefined-only build/CMakeFiles/trainer.dir/quickstart.cpp.o >left_to_link
+    grep -q open_idx left_to_link || { echo "Compiled mode did not leave open_idx to the library." && exit 1; }
     build/every_part/every_part
+else
+    [[ -z $(find build -name '*.a') ]] || { echo "Header-only use built a library." && exit 1; }
 fi
 
 [[ -n $data ]] || { echo "It builds. Running it is skipped: that needs TENSORLOADER_DATA_DIR." && exit 77; }
 cd "$data/mnist"
-for program in trainer compiled_trainer; do
-    "$work/build/$program" >"$work/$program.log"
-    grep '3000 batches, 300000 samples' "$work/$program.log"
-done
-diff <(grep ^epoch "$work/trainer.log") <(grep ^epoch "$work/compiled_trainer.log")
+"$work/build/trainer" | grep '3000 batches, 300000 samples'

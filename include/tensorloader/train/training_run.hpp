@@ -1,7 +1,7 @@
 // The part of a Trainer that is not a template: the loop on its thread, and the state that other threads wait on.
 #pragma once
 
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/loader/push_stream.hpp>
 #include <tensorloader/train/framework_driver.hpp>
 

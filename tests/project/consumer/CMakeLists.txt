@@ -24,7 +24,7 @@ else()
     if(tensorloader_FOUND)
         message(FATAL_ERROR "a component that does not exist was found")
     endif()
-    find_package(tensorloader 0.1 REQUIRED COMPONENTS idx OPTIONAL_COMPONENTS no_such_part)
+    find_package(tensorloader 0.1 REQUIRED COMPONENTS idx csv images OPTIONAL_COMPONENTS no_such_part)
 endif()
 snapshot(after)
 if(NOT before STREQUAL after)
@@ -33,11 +33,7 @@ endif()
 
 add_executable(trainer quickstart.cpp)
 target_link_libraries(trainer PRIVATE tensorloader::idx)
-
-# The rest is built only when it is asked for by name, so that the default build shows what header-only use compiles.
-add_executable(compiled_trainer EXCLUDE_FROM_ALL quickstart.cpp)
-target_link_libraries(compiled_trainer PRIVATE tensorloader::compiled tensorloader::idx)
-
-if(EVERY_PART)
-    add_subdirectory(every_part EXCLUDE_FROM_ALL)
+if(MODE STREQUAL "compiled")
+    target_link_libraries(trainer PRIVATE tensorloader::compiled)
+    add_subdirectory(every_part)
 endif()

@@ -1,7 +1,7 @@
 // Defines the entry point of eigen_math.hpp.
 #pragma once
 
-#include <tensorloader/core/system/process.hpp>
+#include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/loader/team.hpp>
 #include <tensorloader/nn/math/eigen/convolve.hpp>
 #include <tensorloader/nn/math/eigen/pointwise.hpp>

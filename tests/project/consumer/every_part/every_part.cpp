@@ -62,7 +62,7 @@ void use_net() {
     nn::Model<tl::Cpu> fast(trained);
     nn::Model<tl::Reference> plain(graph);
     nn::save_checkpoint("x.run", fast, {doubling_loader(tl::open_npy("x.npy", "x")).state()});
-    nn::load_checkpoint("x.run", plain);
+    require(nn::load_checkpoint("x.run", plain).loader.position() == 0, "the checkpoint's state");
     const nn::HostTensor input{{1, 2}, {1, 2}};
     const float difference = fast.run({{"x", input}}).values[0] - plain.run({{"x", input}}).values[0];
     require(std::fabs(difference) < 1e-5, "the agreement of Cpu and Reference");
