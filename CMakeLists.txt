@@ -10,6 +10,7 @@ option(TENSORLOADER_TORCH "Build the libtorch test and example where CMake finds
 option(TENSORLOADER_INSTALL "Install the headers and the package" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORLOADER_NATIVE "Build the net's examples and benchmarks with -march=native" ON)
 option(TENSORLOADER_QUICK "Leave the examples and benchmarks unoptimised, to build them quickly" OFF)
+option(TENSORLOADER_FULL_TESTS "Also have the tests that compile the whole library again" ON)
 option(TENSORLOADER_LONG_TESTS "Also run the tests that take minutes" OFF)
 option(TENSORLOADER_WERROR "Make warnings errors in the tests, examples and benchmarks" OFF)
 set(TENSORLOADER_SANITIZE "" CACHE STRING "Sanitizers for the tests and examples, such as address,undefined")

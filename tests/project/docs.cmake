@@ -36,6 +36,7 @@ target_include_directories(docs PRIVATE .)
 # The blocks name results that they do not go on to use.
 target_compile_options(docs PRIVATE -O0 -w)
 target_compile_definitions(docs PRIVATE TENSORLOADER_COMPILED)
+target_precompile_headers(docs REUSE_FROM shared_headers)
 
 # The block that needs libtorch is marked c++.
 if(TARGET tensorloader::torch)

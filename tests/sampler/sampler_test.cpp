@@ -1,5 +1,6 @@
 #include "support/check.hpp"
 
+#include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
 #include <tensorloader/sampler/shuffle.hpp>
@@ -182,4 +183,31 @@ TEST_CASE("a fingerprint changes with the settings") {
                                     tl::BlockShuffle{2, 1}.fingerprint()};
     CHECK(all.size() == 7);
     CHECK(tl::Indices{std::vector<unsigned>{1, 2}}.fingerprint() == tl::Indices{{1, 2}}.fingerprint());
+}
+
+TEST_CASE("an AnySampler is a sampler with the orders of the one it holds, which its orders keep alive") {
+    static_assert(tl::Sampler<tl::AnySampler>);
+    /// Its orders refer to it, as a user's may.
+    struct Backwards {
+        List all = iota(5);
+
+        struct Order {
+            const List* all;
+            Index size() const { return std::ssize(*all); }
+            void fill(Index first, std::span<Index> indices) const {
+                std::copy_n(all->rbegin() + first, indices.size(), indices.begin());
+            }
+        };
+        std::string fingerprint() const { return "backwards"; }
+        Order order(const tl::EpochInfo& /*info*/) const { return {&all}; }
+    };
+    tl::AnySampler sampler = Backwards{};
+    CHECK(sampler.fingerprint() == "backwards");
+    const auto order = sampler.order({.size = 5});
+    sampler = tl::Shuffle{};
+    CHECK(sampler.fingerprint() == "shuffle");
+    List indices(3);
+    order.fill(1, indices);
+    CHECK(order.size() == 5);
+    CHECK(indices == List{3, 2, 1});
 }
