@@ -51,13 +51,23 @@ template <std::integral T> TENSORLOADER_HOST_DEVICE double sticky_double(T value
     return static_cast<double>(value);
 }
 
-template <std::floating_point T> TENSORLOADER_HOST_DEVICE bool is_nan(T value) {
-    return value != value; // NOLINT(misc-redundant-expression)
+// Under -ffast-math, compilers take std::isnan, std::isfinite and comparisons with a NaN to have the answer that a
+// finite number would give. These two look at the bits instead, so use them, and before any comparison or arithmetic.
+
+inline constexpr std::uint32_t float_infinity_bits = 0x7f800000U;
+inline constexpr std::uint64_t double_infinity_bits = 0x7ff0000000000000U;
+
+TENSORLOADER_HOST_DEVICE inline std::uint32_t bits_without_sign(float value) {
+    return bits_as<std::uint32_t>(value) & ~(std::uint32_t{1} << 31);
+}
+TENSORLOADER_HOST_DEVICE inline std::uint64_t bits_without_sign(double value) {
+    return bits_as<std::uint64_t>(value) & ~(std::uint64_t{1} << 63);
 }
 
-inline bool is_finite(double value) {
-    return value >= std::numeric_limits<double>::lowest() && value <= std::numeric_limits<double>::max();
-}
+TENSORLOADER_HOST_DEVICE inline bool is_nan(float value) { return bits_without_sign(value) > float_infinity_bits; }
+TENSORLOADER_HOST_DEVICE inline bool is_nan(double value) { return bits_without_sign(value) > double_infinity_bits; }
+TENSORLOADER_HOST_DEVICE inline bool is_finite(float value) { return bits_without_sign(value) < float_infinity_bits; }
+TENSORLOADER_HOST_DEVICE inline bool is_finite(double value) { return bits_without_sign(value) < double_infinity_bits; }
 
 /// The one NaN that conversions and arithmetic give, as the bits of a float.
 inline constexpr std::uint32_t quiet_nan_bits = 0x7fc00000U;
@@ -80,9 +90,9 @@ template <Element To, Element From> TENSORLOADER_HOST_DEVICE To convert(From val
             if (is_nan(value)) return bits_as<float>(quiet_nan_bits);
         return static_cast<To>(value);
     } else if constexpr (std::floating_point<From>) {
+        if (is_nan(value)) return To{0};
         if (value >= static_cast<From>(highest<To>)) return highest<To>;
-        if (value > static_cast<From>(lowest<To>)) return static_cast<To>(value);
-        return is_nan(value) ? To{0} : To{lowest<To>};
+        return value > static_cast<From>(lowest<To>) ? static_cast<To>(value) : To{lowest<To>};
     } else {
         if constexpr (std::is_signed_v<From>)
             if (value < 0)

@@ -7,9 +7,11 @@
 #include <cstddef>
 #include <cstdio>
 #include <initializer_list>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace tensorloader {
 
@@ -65,8 +67,29 @@ TENSORLOADER_COLD inline std::string join(std::initializer_list<Piece> pieces) {
     return text;
 }
 
+/// The text with each control character but the line feed written out, as in "\x1b". Messages quote users' file names
+/// and data, which must not be able to command a terminal.
+TENSORLOADER_COLD inline std::string printable(std::string_view text) {
+    std::string shown;
+    unsigned char before = 0;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        // In UTF-8, the control characters U+0080 to U+009F are 0xc2 and then that byte.
+        const bool ends_wide_control = before == 0xc2 && byte >= 0x80 && byte <= 0x9f;
+        const bool is_control = (byte < ' ' && byte != '\n') || byte == 0x7f || ends_wide_control;
+        if (ends_wide_control) shown.pop_back();
+        char written[8] = {letter};
+        if (is_control) std::snprintf(written, sizeof written, "\\x%02x", byte);
+        shown += written;
+        before = byte;
+    }
+    return shown;
+}
+
 /// Throws an Error whose message is the pieces end to end.
-[[noreturn]] TENSORLOADER_COLD inline void fail(std::initializer_list<Piece> pieces) { throw Error(join(pieces)); }
+[[noreturn]] TENSORLOADER_COLD inline void fail(std::initializer_list<Piece> pieces) {
+    throw Error(printable(join(pieces)));
+}
 
 /// The message of the exception being handled.
 inline std::string current_message() {
@@ -81,7 +104,21 @@ inline std::string current_message() {
 
 /// Throws an Error that ends with the message of the exception being handled, and has that exception nested in it.
 [[noreturn]] TENSORLOADER_COLD inline void fail_nested(std::initializer_list<Piece> pieces) {
-    std::throw_with_nested(Error(join({join(pieces), ": ", current_message()})));
+    std::throw_with_nested(Error(printable(join({join(pieces), ": ", current_message()}))));
+}
+
+/// For the `catch (...)` of an entry point. A failure to allocate, to start a thread or to call the system becomes an
+/// Error that starts with `subject`, and has the original nested in it. Any other exception goes on unchanged.
+[[noreturn]] TENSORLOADER_COLD inline void rethrow_as_error(Piece subject) {
+    try {
+        throw;
+    } catch (const std::bad_alloc&) {
+        fail_nested({subject, ": out of memory"});
+    } catch (const std::length_error&) {
+        fail_nested({subject, ": out of memory"});
+    } catch (const std::system_error&) {
+        fail_nested({subject, ": the system refused a request"});
+    }
 }
 
 } // namespace detail

@@ -12,8 +12,8 @@ namespace detail {
 class ArrayDataset final : public DatasetBody {
 public:
     /// `owner` keeps `data` alive, and is null if the data is borrowed.
-    ArrayDataset(const void* data, Index count, const Field& field, std::shared_ptr<const void> owner)
-        : DatasetBody(count, Schema(1, field)), data_(static_cast<const std::byte*>(data)),
+    ArrayDataset(const void* data, Index count, const Field& field, std::shared_ptr<const void> owner, Origin from = {})
+        : DatasetBody(count, Schema(1, field), std::move(from)), data_(static_cast<const std::byte*>(data)),
           row_bytes_(bytes_of(schema[0])), owner_(std::move(owner)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/paged.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
+#include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/dataset/rows.hpp>
 
 #include <concepts>
@@ -24,7 +25,8 @@ namespace detail {
 /// The shared inside of an AnyDataset. The library's datasets derive from it.
 class DatasetBody : public Paged {
 public:
-    DatasetBody(Index count, Schema fields) : size(count), schema(std::move(fields)) {
+    DatasetBody(Index count, Schema fields, Origin from = {})
+        : size(count), schema(std::move(fields)), origin(std::move(from)) {
         if (size < 0 || size > max_size) fail({"a dataset has from 0 to 2^62 samples, not ", size, "."});
         check_schema(schema);
     }
@@ -37,6 +39,7 @@ public:
 
     const Index size;
     const Schema schema;
+    const Origin origin;
 };
 
 using Body = std::shared_ptr<const DatasetBody>;

@@ -19,9 +19,9 @@ class RecordDataset : public DatasetBody {
 public:
     /// `offsets` are as `record_offsets` gives them. `owner` keeps `data` alive.
     RecordDataset(const void* data, Index count, const Schema& fields, std::vector<Index> offsets,
-                  std::shared_ptr<const void> owner)
-        : DatasetBody(count, fields), data_(static_cast<const std::byte*>(data)), offsets_(std::move(offsets)),
-          owner_(std::move(owner)) {}
+                  std::shared_ptr<const void> owner, Origin from = {})
+        : DatasetBody(count, fields, std::move(from)), data_(static_cast<const std::byte*>(data)),
+          offsets_(std::move(offsets)), owner_(std::move(owner)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         const Index record_bytes = offsets_.back();

@@ -1,0 +1,65 @@
+// What a dataset knows of where it came from, so that parts which do not belong together can be told apart.
+#pragma once
+
+#include <tensorloader/core/random.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tensorloader::detail {
+
+/// Two hashes of the files that a dataset's samples come from, one after another. If two datasets agree in `unordered`
+/// and not in `ordered`, they have the same files in another order. How the lists were nested makes no difference.
+struct FileHashes {
+    Index count = 0;
+    Key ordered = 0;
+    Key unordered = 0;
+
+    /// One file, known by its length and by the bytes at its two ends, so that its name and folder may change.
+    static FileHashes of_file(std::string_view bytes) {
+        constexpr std::size_t longest_end = 4096;
+        const std::size_t end = std::min(bytes.size(), longest_end);
+        const Key start = derive(hash_text(bytes.substr(0, end)), bytes.size());
+        const Key hash = derive(start, hash_text(bytes.substr(bytes.size() - end)));
+        return {.count = 1, .ordered = hash, .unordered = hash};
+    }
+
+    /// Adds files whose samples come after these. `ordered` is a polynomial with a term for each file.
+    void append(const FileHashes& next) {
+        constexpr Key base = 0x9e3779b97f4a7c15;
+        for (Index i = 0; i < next.count; ++i) ordered *= base;
+        ordered += next.ordered;
+        unordered += next.unordered;
+        count += next.count;
+    }
+
+    /// Adds files that hold other fields of the same samples.
+    void add_beside(const FileHashes& other) {
+        ordered += other.ordered;
+        unordered += other.unordered;
+        count = std::max(count, other.count);
+    }
+};
+
+/// What one element of a field stands for, such as one column of a table.
+struct ColumnMeaning {
+    std::string name{}; ///< Empty if it has none, as in a table without a header.
+    std::vector<std::string>
+        words{}; ///< The value i stands for `words[i]`. It is empty if the values are plain numbers.
+};
+
+/// One for each element of a field, or null if nothing is known of them.
+using FieldMeaning = std::shared_ptr<const std::vector<ColumnMeaning>>;
+
+struct Origin {
+    FileHashes files{};
+    std::vector<FieldMeaning> meanings{}; ///< One for each field, or none at all.
+    bool samples_overlap = false;         ///< Whether neighbouring samples share data, as windows of tokens may.
+
+    FieldMeaning meaning_of(std::size_t field) const { return meanings.empty() ? nullptr : meanings[field]; }
+};
+
+} // namespace tensorloader::detail
