@@ -22,7 +22,7 @@ public:
         return sampler_.order({.size = data_->size, .seed = seed_, .epoch = epoch}).order;
     }
 
-    /// Memory for any one batch of this order.
+    /// Allocates buffers that are large enough for the largest batch of this order.
     std::unique_ptr<Buffers> allocate(const AnyOrder& order) const {
         return backend_.allocate(schedule_.most_rows(order.size()));
     }
@@ -31,7 +31,8 @@ public:
     /// throws an Error if the sampler or the dataset fails.
     void make(Slot& slot, const AnyOrder& order) const {
         const BatchInfo& info = slot.info;
-        // A slot is too small only if a user's sampler has made this epoch longer than the first.
+        // Slots are sized for the first epoch, which may be shorter than a batch. A user's sampler can make a later one
+        // longer.
         if (info.size > slot.buffers->capacity) slot.buffers = allocate(order);
 
         // First, the order turns the batch's positions into indices.
@@ -47,7 +48,7 @@ public:
                            .indices = indices,
                            .size = info.size,
                            .permutation = order.permutation()};
-        // A permutation that is no longer than the dataset cannot give an index outside it.
+        // Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
         const bool is_surely_in_range = job.permutation != nullptr && order.size() <= data_->size;
         if (!is_surely_in_range) check_indices(job);
 
@@ -55,7 +56,8 @@ public:
         backend_.fill(*slot.buffers, job);
     }
 
-    /// Lets the order tell a large dataset which pages will be needed next. This changes no byte of any batch.
+    /// Lets the order have a large dataset's next pages read ahead, and its finished ones released. This changes no
+    /// batch.
     void advise_paging(const AnyOrder& order, const Progress& progress) const {
         if (is_large_) order.advise_paging(*data_, progress);
     }
@@ -64,7 +66,7 @@ private:
     /// Smaller data is left in memory, because releasing its pages would only cost faults.
     static bool is_large(const DatasetBody& data) {
         constexpr Index large_bytes = Index{256} << 20;
-        Index row_bytes = 1; // The division below needs more than zero.
+        Index row_bytes = 1; // Starting at 1 avoids a division by zero.
         for (const Field& field : data.schema) row_bytes += bytes_of(field);
         return data.size > large_bytes / row_bytes;
     }

@@ -11,17 +11,18 @@
 
 namespace tensorloader::detail {
 
-/// Producers are the threads that fill slots, and consumers those that wait for batches. A slot is in one of three
-/// places: free here, in a Ring while it is filled and waits for its turn, or leased to a consumer.
+/// Producers are the threads that fill slots, and consumers those that wait for batches. A waiting consumer may also
+/// fill a slot itself. A slot is in one of three places: free here, in a Ring while it is filled and waits for its
+/// turn, or leased to a consumer.
 ///
 /// The loader and every Lease share the pool, so a batch can outlive its loader. That is also why the mutex and the
-/// signals are here: a lease that ends needs them. `mutex` guards the pool and the ring that stands on it. Once other
-/// threads can reach the pool, the caller of each member but `is_orphaned` must hold it.
+/// signals are here: a lease that ends needs them. `mutex` guards the pool and the Ring that uses it. Once other
+/// threads can reach the pool, hold it when calling any member except `is_orphaned`.
 class SlotPool {
 public:
     static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse) {
-        // An orphaned pool is leaked on purpose. Its condition variables count sleepers that do not exist in this
-        // process, so destroying them would hang.
+        // In a forked child the pool is leaked on purpose. Its condition variables still count the parent's waiting
+        // threads, so destroying them would hang.
         const auto delete_unless_orphaned = [](SlotPool* pool) {
             if (!pool->is_orphaned()) delete pool;
         };
@@ -73,8 +74,8 @@ public:
         put_back(slot);
     }
 
-    /// Says that nothing more will be filled. The memory of the free slots is released now, and that of each other slot
-    /// when it is put back.
+    /// Says that no slot will be taken or filled again. The memory of the free slots is released now, and that of each
+    /// other slot when it is put back.
     void close() {
         closed_ = true;
         while (has_free()) take_free().buffers = nullptr;
@@ -94,7 +95,8 @@ public:
 private:
     SlotPool(Schema fields, Reuse reuse) : schema(std::move(fields)), reuse_(reuse) {}
 
-    /// Waking a producer costs the consumer time. So while one is napping, none is woken unless the batches run short.
+    /// Waking a producer costs the consumer time. So while one is napping, another is woken only if the ring is nearly
+    /// empty or many slots are free.
     bool should_wake_producer() const {
         constexpr int fewest_in_ring = 2;
         constexpr int most_free = 3;

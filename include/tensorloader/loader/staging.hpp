@@ -1,4 +1,4 @@
-// Keeps pushed samples from their writing until they are in a batch.
+// Holds pushed samples until they are put in a batch.
 #pragma once
 
 #include <tensorloader/core/host_memory.hpp>
@@ -13,13 +13,13 @@ namespace tensorloader::detail {
 /// A fixed block of memory with room for some samples, one in each row. A sample is copied into a row once, and after
 /// that only the row's index is handed on. A row goes round this circle:
 ///
-///     free -reserve-> being written -commit-> shuffle buffer -(a draw)-> queue -take_batch-> being read -release->
-///     free
+/// - `reserve` takes a free row, and `write` copies a sample into it.
+/// - `commit` puts the row in the shuffle buffer. If that then has more than `shuffle_size` rows, a random one goes on
+///   to the back of the queue.
+/// - `take_batch` takes rows from the front of the queue. The backend gathers them from `data()`, as from any dataset.
+/// - `release` makes them free again.
 ///
-/// The shuffle buffer holds up to `shuffle_size` rows back. When one more comes, a random one goes on to the queue.
-/// Batches are taken from the front of the queue, and the backend gathers their rows from `data()` as from any dataset.
-///
-/// The caller of each member but `check`, `write` and `data` holds the ring's lock.
+/// Hold the mutex of the loader's SlotPool when calling any member except `check`, `write` and `data`.
 class Staging {
 public:
     Staging(const Schema& schema, Index rows, Index shuffle_size, std::uint64_t seed)
@@ -37,11 +37,12 @@ public:
 
     /// The samples that are in no batch yet.
     Index waiting() const { return being_written_ + std::ssize(shuffle_buffer_) + queue_.size(); }
-    /// Those of them that the shuffle buffer has no room for. It is negative while the buffer has room to spare.
+    /// The waiting samples less the shuffle buffer's capacity. It is negative while that buffer has room to spare.
     Index backlog() const { return waiting() - shuffle_size_; }
     bool is_writing() const { return being_written_ > 0; }
 
-    /// Whether writing a sample takes less time than giving the lock up and taking it again.
+    /// Whether rows are so small that writing one under the lock is quicker than releasing the lock and taking it
+    /// again.
     bool has_small_rows() const { return offsets_.back() <= most_small_bytes; }
 
     /// Throws unless the sample fits the schema.
@@ -75,9 +76,12 @@ public:
         if (std::ssize(shuffle_buffer_) > shuffle_size_) queue_random_row();
     }
 
-    /// Makes every accepted sample ready for a batch, without waiting for more. The shuffle buffer is emptied into the
-    /// queue, and the queue's last row is marked as the end of a batch, however short that batch is. Before that, the
-    /// rows at the queue's back that are beyond a multiple of `multiple` are dropped. A multiple of 1 drops none.
+    /// Ends a batch now, without waiting for more samples. It empties the shuffle buffer into the queue, drops rows
+    /// from the back until the queue's size is a multiple of `multiple`, and marks the last row left as the end of a
+    /// batch.
+    ///
+    /// `multiple` must be the same in every call: 1 to drop nothing, or the batch size. A marked row is then never
+    /// dropped.
     void flush(Index multiple) {
         while (!shuffle_buffer_.empty()) queue_random_row();
         while (queue_.size() % multiple != 0) free_rows_.push_back(queue_.pop_back());
@@ -106,9 +110,8 @@ public:
         return count;
     }
 
-    /// Frees the rows of a batch that has been made. `rows` is the memory that the user sees as `batch.indices()`,
-    /// where a row's index would mean nothing. So each entry is overwritten with the count of samples accepted before
-    /// that one.
+    /// Frees the rows of a batch that has been made, and overwrites each entry of `rows` with its sample's place in the
+    /// order of commits: 0, 1, 2 and so on. The user sees this same memory as `batch.indices()`.
     void release(std::span<Index> rows) {
         // They are freed from the last, so that `reserve` hands them out again in the batch's order.
         for (Index i = std::ssize(rows) - 1; i >= 0; --i) {
@@ -128,7 +131,7 @@ private:
     };
 
     static std::shared_ptr<HostMemory> allocate(Index rows, Index row_bytes) {
-        // A row also has its note, and room in each of the three lists.
+        // A row also has its note, and room in `free_rows_`, `shuffle_buffer_` and `queue_`.
         constexpr Index overhead = sizeof(Note) + 3 * sizeof(Index);
         if (rows > max_bytes / (row_bytes + overhead))
             fail({"room for ", rows, " samples of ", row_bytes,

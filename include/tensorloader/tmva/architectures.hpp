@@ -52,9 +52,10 @@ template <Scalar T, Architecture Arch, class Slots> struct ArchitectureTypes {
     using Tensor_t = BatchTensor<T, typename Slots::Access>;
 
     // The rest is for the library's own code.
+    /// What allocates and fills the slots: host memory, or pinned memory with a copy on the device.
     using detail_slots = Slots;
     /// Whether the data is read by plain loops over its own accessors.
-    static constexpr bool detail_plain = std::same_as<Arch, Reference>;
+    static constexpr bool detail_reads_by_accessors = std::same_as<Arch, Reference>;
 };
 
 } // namespace detail

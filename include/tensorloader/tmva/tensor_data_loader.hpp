@@ -21,7 +21,7 @@
 
 namespace tensorloader::tmva {
 
-/// Makes each batch when it is asked for, in the caller's thread. What the data refers to must outlive the loader.
+/// Makes each batch when it is asked for, in the caller's thread. The matrices or events must outlive the loader.
 ///
 /// The loader keeps an order of the samples and a cursor into it. For each batch it leases a slot of a ring, and writes
 /// three parts there: the input, the output and the weights. A copy of the loader has its own order and cursor, shares
@@ -40,14 +40,16 @@ public:
     using IndexIterator_t = tmva::IndexIterator_t;
     using BatchIterator_t = TTensorBatchIterator<Data_t, Architecture_t>;
 
-    /// As in ROOT 6.18. The batch is (1, batch_size, width) when dense, and (batch_size, channels, pixels) otherwise.
-    /// For `data`, pass a Data_t: it converts.
+    /// As in ROOT 6.18. (depth, height, width) is (1, batch_size, features) for flat samples, which ROOT calls dense,
+    /// and (batch_size, channels, pixels) for images. A Data_t converts to `data`, and KeptData says when it is
+    /// borrowed.
     TTensorDataLoader(detail::KeptData<Data_t> data, std::size_t samples, std::size_t batch_size, std::size_t depth,
                       std::size_t height, std::size_t width, std::size_t outputs, std::size_t streams = 1)
         : TTensorDataLoader(std::move(data), detail::make_layout(samples, batch_size, {depth, height, width}, outputs),
                             streams) {}
 
-    /// As in ROOT 6.40. `input_layout` is one sample's {channels, height, width}.
+    /// As in ROOT 6.40. `input_layout` is one sample's {channels, height, width}, and `batch_layout` is {depth, height,
+    /// width} as above.
     TTensorDataLoader(detail::KeptData<Data_t> data, std::size_t samples, std::size_t batch_size,
                       const Shape_t& input_layout, const Shape_t& batch_layout, std::size_t outputs,
                       std::size_t streams = 1)
@@ -65,8 +67,9 @@ public:
     // The extension point. Each of these members writes one part, column-major, for the batch whose sample indices
     // start at `samples`. A specialisation must be declared before its first use.
     //
-    // The bodies below run only for a member that is not specialised. Given the buffer of the batch that GetTensorBatch
-    // is making, they leave the writing to `write_batch_parts`. Given any other buffer, they write it at once.
+    // The bodies below run only for a member that is not specialised. For the batch that GetTensorBatch is making, they
+    // only note their buffer, so that `write_batch_parts` can afterwards fill all such parts in one pass over the data.
+    // Any other buffer they fill at once.
 
     void CopyTensorInput(HostBuffer_t& buffer, IndexIterator_t samples) {
         if (open_batch_ != nullptr && &buffer == &open_batch_->input) {
@@ -99,7 +102,7 @@ public:
     BatchIterator_t begin() { return {*this, 0}; }
     BatchIterator_t end() { return {*this, fNSamples / fBatchSize}; }
 
-    /// Shuffles the current order again, as ROOT does with the same generator. The cursor stays.
+    /// Shuffles the current order again. Given the same generator, the order is ROOT's. The cursor stays.
     template <class RNG> void Shuffle(RNG& rng) { std::shuffle(fSampleIndices.begin(), fSampleIndices.end(), rng); }
 
     /// Makes the batch at the cursor, which wraps around. The cursor advances even if this throws.
@@ -113,9 +116,10 @@ public:
             const HostBuffer_t whole(reinterpret_cast<Scalar_t*>(host_memory), layout_.size(), lease);
             write_batch_parts(whole, samples);
         });
-        lease->buffers().hand_over();
+        lease->buffers().hand_over(); // With TCuda, this has the stream wait for the copy to the device.
 
-        // On the host this is the memory just written. With TCuda it is the copy on the device.
+        // The slot's only output holds all three parts. On the host it is the memory just written, and with TCuda its
+        // copy on the device.
         auto* values = reinterpret_cast<Scalar_t*>(lease->buffers().outputs[0]);
         const DeviceBuffer_t whole(values, layout_.size(), lease, ring_->slots().access());
         return {Tensor_t(layout_.input_in(whole), layout_),
@@ -163,7 +167,7 @@ private:
 
     /// Writes a whole batch: first the user's specialisations write their parts, and then the library writes the rest.
     ///
-    /// The library writes its parts together because reaching an event costs more than reading it, so one pass over
+    /// The library writes its parts together because fetching an event costs more than copying it, so one pass over
     /// the events is faster than three. C++ cannot tell whether a member is specialised, so all three are called, and
     /// each one that is not says so in `left_to_library`.
     void write_batch_parts(const HostBuffer_t& whole, IndexIterator_t samples) {
@@ -197,9 +201,9 @@ private:
             "and CopyTensorWeights for it, and declare them before their first use.");
         check_not_moved_from();
         if constexpr (detail::MatrixData<Data_t>)
-            return detail::MatrixSource<Data_t, Architecture_t::detail_plain>(fData, layout_);
+            return detail::MatrixSource<Data_t, Architecture_t::detail_reads_by_accessors>(fData, layout_);
         else
-            return detail::EventSource<Data_t, Architecture_t::detail_plain>(fData, layout_);
+            return detail::EventSource<Data_t, Architecture_t::detail_reads_by_accessors>(fData, layout_);
     }
 
     /// A user who calls a CopyTensor member chooses the buffer and the indices, so either may be wrong.
@@ -210,7 +214,7 @@ private:
             if (sample >= fNSamples) detail::fail({"there is no sample ", sample, " among ", fNSamples, "."});
     }
 
-    /// Moving a loader empties the vector in its layout.
+    /// A loader that was moved from is known by its empty `sample_shape`.
     void check_not_moved_from() const {
         if (layout_.sample_shape.empty())
             detail::fail({"this loader was moved from. Use the one that it was moved to."});

@@ -9,6 +9,7 @@
 #include <tensorloader/arch/cuda/runtime.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/arch/residency.hpp>
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>

@@ -10,6 +10,7 @@
 #include <tensorloader/arch/cuda/kernel.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/isa.hpp>
 
 #include <cuda_runtime.h>

@@ -50,10 +50,9 @@ void use_files() {
 void use_net() {
     nn::Graph graph;
     graph.output(nn::dense(graph, graph.input("x", {2}), 2));
-    tl::Trainer trainer(
-        {{"x", tl::DType::f32, {2}}, {"y", tl::DType::i32, {}}},
-        {.inputs = {"x"}, .labels = {"y"}, .training_samples = 8, .epochs = 1, .save_path = "x.onnx"},
-        tl::built_in_frameworks({.graph = graph}));
+    tl::Trainer trainer({{"x", tl::DType::f32, {2}}, {"y", tl::DType::i32, {}}},
+                        {.inputs = {"x"}, .labels = {"y"}, .training_samples = 8, .epochs = 1, .save_path = "x.onnx"},
+                        tl::built_in_frameworks({.graph = graph}));
     const std::array<float, 2> x{1, 2};
     for (int i = 0; i < 8; ++i) require(trainer.push({x, 1}), "a push");
     require(trainer.wait().samples == 8, "the trainer's samples");
