@@ -1,4 +1,4 @@
-#include "support/check.hpp"
+#include "support/warnings.hpp"
 
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/device_view.hpp>
@@ -39,6 +39,32 @@ TEST_CASE("DimsNCHW converts to and from a shape of rank 4") {
     const tl::DimsNCHW back = shape;
     CHECK(List{back.n(), back.c(), back.h(), back.w()} == List{8, 3, 28, 30});
     CHECK_ERROR("rank 2", tl::DimsNCHW(Shape{2, 2}));
+}
+
+TEST_CASE("DimsNCHW has the members of TensorRT's class") {
+    using tl::DimensionType;
+    tl::DimsNCHW dims(1, 3, 28, 30);
+    CHECK(List{dims.nbDims, tl::DimsNCHW::MAX_DIMS} == List{4, 8});
+    CHECK(List(dims.d, dims.d + dims.nbDims) == List{1, 3, 28, 30});
+    CHECK(std::vector(dims.type, dims.type + dims.nbDims) == std::vector{DimensionType::kINDEX, DimensionType::kCHANNEL,
+                                                                         DimensionType::kSPATIAL,
+                                                                         DimensionType::kSPATIAL});
+    dims.d[0] = 5;
+    CHECK(dims.n() == 5);
+    dims.nbDims = 3;
+    CHECK_ERROR("rank 3", Shape(dims));
+}
+
+TEST_CASE("control characters in a message are written out") {
+    const std::string name = "a\x1b[2J\x07\xc2\x9b\xc3\xa9";
+    CHECK(error_of([&] { tl::detail::fail({name}); }) == "a\\x1b[2J\\x07\\x9b\xc3\xa9");
+    CHECK_WARNING("a\\x1b[2J", tl::detail::warn({name}));
+}
+
+TEST_CASE("a warning handler may throw") {
+    tl::set_warning_handler([](std::string_view warning) { throw tl::Error(std::string(warning)); });
+    CHECK_ERROR("doubtful", tl::detail::warn({"doubtful"}));
+    tl::set_warning_handler({});
 }
 
 template <class View>

@@ -1,5 +1,6 @@
 // Runs on three ranks, the last of which does what the argument names. outside.cmake has what each case must print.
 #include <tensorloader/dataset/array.hpp>
+#include <tensorloader/dataset/with_origin.hpp>
 #include <tensorloader/ext/mpi.hpp>
 
 #include <cmath>
@@ -15,9 +16,13 @@ int main(int argc, char** argv) {
         const int rank = tl::mpi::shard().rank;
         const auto does = [&](std::string_view name) { return rank == 2 && argv[1] == name ? 1 : 0; };
         const int size = 10 + does("size");
+        tl::detail::FileHashes files;
+        for (const char* contents : does("order") == 1 ? std::vector{"b", "a"} : std::vector{"a", "b"})
+            files.append(tl::detail::FileHashes::of_file(contents));
+        const tl::AnyDataset data =
+            tl::detail::with_origin(tl::array(std::vector<float>(size), {size}, "x"), {.files = files});
         const tl::LoaderOptions options =
-            tl::mpi::sharded(tl::array(std::vector<float>(size), {size}, "x"),
-                             {.batch_size = 1 + does("batch"), .seed = does("seed") == 1 ? 1U : 0U});
+            tl::mpi::sharded(data, {.batch_size = 1 + does("batch"), .seed = does("seed") == 1 ? 1U : 0U});
         if (does("throws") == 1) throw std::runtime_error("it failed");
         if (does("leaves") == 1 || does("caught") == 1) return;
         if (does("finishes") == 1) tl::mpi::finish();

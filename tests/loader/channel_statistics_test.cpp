@@ -1,4 +1,5 @@
 #include "support/loading.hpp"
+#include "support/warnings.hpp"
 
 #include <cmath>
 
@@ -30,3 +31,27 @@ TEST_CASE("channel_statistics takes NaN, constants and large means") {
 }
 
 } // namespace channel_statistics_test
+
+TEST_CASE("a pass over one field reads no other") {
+    std::atomic<Index> reads = 0;
+    const tl::AnyDataset costly = tl::generate(4, {{"image"}}, [&](Index, tl::Row) { ++reads; });
+    for (const tl::AnyDataset& labels : {counting(4), generated(4)}) {
+        const tl::AnyDataset both = tl::zip(costly, labels);
+        CHECK(tl::channel_statistics(both, "x").means[0] == 1.5);
+        CHECK(tl::channel_statistics(tl::concat(tl::subset(both, {3}), both), "x").means[0] == doctest::Approx(1.8));
+    }
+    CHECK(reads == 0);
+}
+
+TEST_CASE("an image without a layout, whose channels seem to come first, gets a warning") {
+    const auto images = [](const tl::Shape& shape, const char* layout) {
+        return tl::array(std::vector<std::uint8_t>(shape.elements()), shape, "image", layout);
+    };
+    const tl::LoaderOptions flips{.transforms = {tl::on("image", tl::random_flip(), tl::random_crop(3, 3, 1))}};
+    CHECK_WARNING("\"CHW\"", DataLoader(images({2, 3, 32, 32}, ""), flips));
+    CHECK_WARNING("\"CHW\"", tl::channel_statistics(images({2, 3, 32, 32}, ""), "image"));
+    CHECK_NO_WARNING(DataLoader(images({2, 3, 32, 32}, "HWC"), flips));
+    CHECK_NO_WARNING(DataLoader(images({2, 3, 32, 32}, "CHW"), flips));
+    CHECK_NO_WARNING(DataLoader(images({2, 32, 32, 3}, ""), flips));
+    CHECK_NO_WARNING(DataLoader(images({2, 3, 32, 32}, ""), {.transforms = {tl::on("image", tl::scale(2))}}));
+}

@@ -109,6 +109,53 @@ TEST_CASE("shuffling 10^9 samples takes no more memory than 10^3") {
     CHECK(large == small);
 }
 
+namespace {
+
+template <class Function> Index bytes_requested_by(Function function) {
+    const Index before = requested_bytes;
+    function();
+    return requested_bytes - before;
+}
+
+} // namespace
+
+TEST_CASE("a loader over concats and subsets keeps no table of its own") {
+    const Index size = 100000;
+    std::vector<tl::AnyDataset> nested{tl::concat(counting(size), tl::subset(counting(9), {3, 1, 2})),
+                                       tl::split(tl::split(counting(size), 0.9).first, 0.9).first};
+    for (const tl::AnyDataset& data : nested)
+        CHECK(bytes_requested_by([&] { DataLoader(data, {.workers = 0}).next(); }) < size / 4);
+}
+
+TEST_CASE("a concat that is grown in a loop takes memory in proportion to its parts") {
+    const auto bytes_for = [](Index parts) {
+        return bytes_requested_by([&] {
+            tl::AnyDataset all = counting(1);
+            for (Index i = 1; i < parts; ++i) all = tl::concat(all, counting(1, i));
+            CHECK(one_epoch(DataLoader(all, {.batch_size = parts, .workers = 0})) == iota(parts));
+        });
+    };
+    CHECK(bytes_for(100000) < 120 * bytes_for(1000));
+}
+
+TEST_CASE("only the slots that may be filled ahead get memory, until the caller holds more") {
+    constexpr Index batch_bytes = 100000;
+    const tl::AnyDataset data = tl::generate(99, {{"x", DType::u8, {batch_bytes}}}, [](Index, tl::Row) {});
+    const Index requested = bytes_requested_by([&] {
+        DataLoader loader(data, {.workers = 16, .prefetch_bytes = batch_bytes * 7 / 2});
+        for (int i = 0; i < 200; ++i) loader.next();
+    });
+    // Three are ahead, and one is with the caller.
+    CHECK(requested < 5 * batch_bytes);
+}
+
+TEST_CASE("a clone takes little more than its bytes") {
+    constexpr Index batch_bytes = 512 << 10;
+    DataLoader loader(tl::generate(1, {{"x", DType::u8, {batch_bytes}}}, [](Index, tl::Row) {}), {.workers = 0});
+    const tl::Batch<> batch = loader.next();
+    CHECK(bytes_requested_by([&] { batch.clone(); }) < batch_bytes * 1.01);
+}
+
 TEST_CASE("memory does not grow by the epoch, and all of it is given back") {
     const Index at_start = live_blocks;
     Index growth = 0;

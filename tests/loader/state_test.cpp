@@ -1,10 +1,20 @@
 #include "support/loading.hpp"
 
+#include <tensorloader/dataset/with_origin.hpp>
+
 namespace {
 
-// Users have stored lines like this one. Its checksum is from a separate program in Python.
+// Users have stored lines like these. Their checksums are from a separate program in Python.
 const std::string version_1 =
     "tensorloader-state v1 size=100 seed=42 sampler=shuffle epoch=2 position=30 check=2813338165";
+
+const std::string version_2 =
+    "tensorloader-state v2 size=100 seed=42 sampler=shuffle epoch=2 position=30 files=7 file-order=9 check=422050538";
+
+/// Ten samples that say that they come from a file with these contents.
+tl::AnyDataset from_file(std::string_view contents) {
+    return tl::detail::with_origin(counting(10), {.files = tl::detail::FileHashes::of_file(contents)});
+}
 
 struct Named : tl::Sequential {
     std::string name;
@@ -23,6 +33,38 @@ TEST_CASE("version 1 is written and read") {
     CHECK(List{state.epoch(), state.position()} == List{2, 30});
 }
 
+TEST_CASE("version 2 is read, and any cut or changed letter of it is noticed") {
+    const tl::LoaderState state = tl::LoaderState::parse(version_2);
+    CHECK(List{state.epoch(), state.position()} == List{2, 30});
+    CHECK(state.to_string() == version_2);
+    for (std::size_t i = 0; i < version_2.size(); ++i) {
+        std::string changed = version_2;
+        changed[i] ^= 1;
+        CHECK_ERROR("the loader state", tl::LoaderState::parse(changed));
+        CHECK_ERROR("damaged", tl::LoaderState::parse(version_2.substr(0, i)));
+    }
+}
+
+TEST_CASE("the same files in another order are refused, and no other change of the data is") {
+    const tl::AnyDataset a = from_file("a");
+    const tl::AnyDataset b = from_file("b");
+    const tl::AnyDataset c = from_file("c");
+    const std::string line = DataLoader(tl::concat(a, b, c)).state().to_string();
+    CHECK(line.starts_with("tensorloader-state v2 "));
+    const auto restore = [&](const tl::AnyDataset& data) { DataLoader(data).restore(tl::LoaderState::parse(line)); };
+    CHECK_ERROR("same files in another order", restore(tl::concat(a, c, b)));
+    CHECK_ERROR("same files in another order", restore(tl::pack(tl::concat(tl::concat(b, a), c))));
+    CHECK_ERROR("same files in another order",
+                restore(tl::zip(tl::subset(tl::concat(c, b, a), iota(30)), counting(30, 0, "y"))));
+    CHECK_NOTHROW(restore(tl::concat(a, tl::concat(b, c))));
+    CHECK_NOTHROW(restore(tl::concat(from_file("d"), b, a)));
+    CHECK_NOTHROW(restore(counting(30)));
+
+    // Version 1 is enough for one file, and a line of that version knows of no order.
+    CHECK(DataLoader(a).state().to_string().starts_with("tensorloader-state v1 "));
+    CHECK_NOTHROW(DataLoader(tl::concat(c, b, a)).restore(DataLoader(counting(30)).state()));
+}
+
 TEST_CASE("a line as an editor saves it is the same state") {
     std::string upper = version_1;
     for (char& c : upper) c = c == ' ' ? '\t' : static_cast<char>(std::toupper(c));
@@ -39,7 +81,7 @@ TEST_CASE("any cut or changed letter is noticed") {
         CHECK_ERROR("damaged", tl::LoaderState::parse(version_1.substr(0, i)));
     }
     CHECK_ERROR("more text", tl::LoaderState::parse(version_1 + "\n" + version_1));
-    CHECK_ERROR("version 2", tl::LoaderState::parse("tensorloader-state v2 anything"));
+    CHECK_ERROR("version 3", tl::LoaderState::parse("tensorloader-state v3 anything"));
     CHECK_ERROR("in range", tl::LoaderState::parse("tensorloader-state v1 size=9223372036854775808"));
     CHECK_ERROR("one short line", tl::LoaderState::parse(std::string(1000000, ' ')));
 }
@@ -77,4 +119,11 @@ TEST_CASE("the verdict follows the share of time spent waiting") {
     CHECK(tl::LoaderStats{1, 1, 1, 99}.verdict() == "the loader keeps up: 1.0% of the time went to waiting for data");
     CHECK(tl::LoaderStats{1, 1, 1, 3}.verdict().starts_with("the loader slows the loop: 25.0%"));
     CHECK(tl::LoaderStats{1, 1, 3, 1}.verdict().starts_with("the loader is the bottleneck: 75.0%"));
+}
+
+TEST_CASE("the verdict of a slow loader without workers says how that comes about") {
+    tl::LoaderStats stats{1, 1, 3, 1};
+    check_mentions(stats.verdict(), "--bind-to none", __LINE__);
+    stats.workers = 1;
+    CHECK(stats.verdict().find("--bind-to") == std::string::npos);
 }

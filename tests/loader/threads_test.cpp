@@ -42,6 +42,75 @@ TEST_CASE("workers prefetch across epochs, and no further than the ring") {
     CHECK(reads == 6);
 }
 
+TEST_CASE("workers prefetch no more bytes than they may, and the caller can still hold every slot") {
+    constexpr Index batch_bytes = 40000;
+    std::atomic<Index> reads = 0;
+    const auto data = tl::generate(99, {{"x", DType::u8, {batch_bytes}}}, [&](Index, tl::Row) { ++reads; });
+    {
+        DataLoader loader(data, {.workers = 8, .slots = 12, .prefetch_bytes = batch_bytes * 7 / 2});
+        std::vector<tl::Batch<>> held;
+        for (Index count = 0; count < 12; ++count) {
+            const Index due = std::min<Index>(count + 3, 12);
+            wait_until(reads, due);
+            std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            CHECK(reads == due);
+            held.push_back(loader.next());
+        }
+        CHECK_ERROR("slots", loader.next());
+    }
+    CHECK(one_epoch(DataLoader(counting(50), {.workers = 3, .prefetch_bytes = 0})) == iota(50));
+    CHECK_ERROR("prefetch_bytes is -1", DataLoader(data, {.prefetch_bytes = -1}));
+}
+
+TEST_CASE("a dataset may destroy its own loader, on a worker or in the caller") {
+    for (const int workers : {0, 1, 3}) {
+        std::optional<DataLoader<tl::AnyDataset>> loader;
+        std::atomic<Index> stage = 0;
+        std::shared_ptr<void> says_when_freed(nullptr, [&](void*) { stage = 2; });
+        auto destroy_loader = [&, token = std::move(says_when_freed)](Index i, tl::Row) {
+            if (i != 0) return;
+            wait_until(stage, 1);
+            loader.reset();
+        };
+        loader.emplace(tl::generate(100, {{"x"}}, std::move(destroy_loader)), tl::LoaderOptions{.workers = workers});
+        stage = 1;
+        if (workers == 0) loader->next();
+        wait_until(stage, 2);
+        CHECK(!loader);
+    }
+}
+
+TEST_CASE("the destructors of orders and exceptions do not hold up another thread") {
+    // Each of them waits for a thread that asks the loader something, which would hang if the loader were locked.
+    static std::atomic<DataLoader<tl::AnyDataset>*> asked = nullptr;
+    static std::atomic<Index> answers = 0;
+    static const auto ask = [](void*) {
+        if (asked != nullptr) std::thread([] { answers += asked.load()->stats().slots > 0; }).join();
+    };
+    struct Asking {
+        struct Order {
+            std::shared_ptr<void> token{nullptr, ask};
+            Index size() const { return 9; }
+            void fill(Index position, std::span<Index> indices) const { indices[0] = position; }
+        };
+        std::string fingerprint() const { return "asking"; }
+        Order order(tl::EpochInfo /*info*/) const { return {}; }
+    };
+    std::atomic<Index> reads = 0;
+    const auto data = tl::generate(9, {{"x"}}, [&](Index, tl::Row) {
+        ++reads;
+        throw Asking::Order();
+    });
+    DataLoader loader(data, {.sampler = Asking{}, .workers = 1, .slots = 3});
+    wait_until(reads, 3);
+    asked = &loader;
+    loader.set_epoch(5);
+    // The old order and the errors of the three discarded batches.
+    wait_until(answers, 4);
+    asked = nullptr;
+    CHECK(answers == 4);
+}
+
 TEST_CASE("a freed slot is refilled with no further call, whether the workers spin, nap or sleep") {
     tl::Rng rng(1);
     for (const int workers : {1, 3})

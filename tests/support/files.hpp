@@ -34,4 +34,4 @@ inline Doubles count_to(Index count) {
     return {all.begin(), all.end()};
 }
 
-inline bool is_in_memory(const tl::AnyDataset& data) { return !detail_body(data)->in_memory(0).arrays.empty(); }
+inline bool is_in_memory(const tl::AnyDataset& data) { return static_cast<bool>(detail_body(data)->in_memory(0)); }

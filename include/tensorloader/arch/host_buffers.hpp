@@ -66,12 +66,13 @@ private:
 
 class HostBuffers final : public Buffers {
 public:
-    explicit HostBuffers(const HostLayout& layout) : memory_(layout.bytes()) {
+    explicit HostBuffers(const HostLayout& layout, Pages pages = Pages::huge) : memory_(layout.bytes(), pages) {
         layout.place(memory_.data(), *this, workspace);
     }
 
     std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
-        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
+        // A caller may keep any number of clones, so none is rounded up to huge pages.
+        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows), Pages::ordinary);
         std::memcpy(copy->indices, indices, rows * sizeof(Index));
         for (std::size_t i = 0; i < schema.size(); ++i)
             std::memcpy(copy->outputs[i], outputs[i], rows * bytes_of(schema[i]));

@@ -37,7 +37,7 @@ inline Index find_bad_label(const Plan& plan, const std::byte* stored) {
     const Index count = plan.geometry.source_height * plan.geometry.source_width;
     for (Index i = 0; i < count; ++i) {
         const double label = read_number(stored, plan.source.dtype, i);
-        const bool is_in_range = label >= 0 && label < static_cast<double>(plan.classes);
+        const bool is_in_range = !is_nan(label) && label >= 0 && label < static_cast<double>(plan.classes);
         if (!is_in_range || label != static_cast<double>(static_cast<Index>(label))) return i;
     }
     return -1;

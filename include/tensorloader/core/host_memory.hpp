@@ -9,10 +9,14 @@
 
 namespace tensorloader::detail {
 
-/// A block of a quarter of a huge page or more takes whole huge pages. A smaller one starts on a cache line.
+enum class Pages { huge, ordinary };
+
+/// With `Pages::huge`, a block of a quarter of a huge page or more takes whole huge pages. Any other block starts on a
+/// cache line and is no larger than it must be.
 class HostMemory {
 public:
-    explicit HostMemory(Index bytes) : alignment_(bytes >= huge_page / 4 ? huge_page : cache_line) {
+    explicit HostMemory(Index bytes, Pages pages = Pages::huge)
+        : alignment_(pages == Pages::huge && bytes >= huge_page / 4 ? huge_page : cache_line) {
         const Index rounded = round_up(bytes, alignment_);
         memory_ =
             ::operator new(static_cast<std::size_t>(rounded), static_cast<std::align_val_t>(alignment_), std::nothrow);

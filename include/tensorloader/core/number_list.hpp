@@ -19,11 +19,13 @@ template <class R>
 concept IntegerRange = NumberRange<R> && std::integral<std::ranges::range_value_t<const R>> &&
     !std::same_as<std::ranges::range_value_t<const R>, bool>;
 
-template <class T, NumberRange R> std::vector<T> to_vector(const R& range) {
+template <class T, NumberRange R> std::vector<T> to_vector(const R& range) try {
     std::vector<T> values;
     if constexpr (std::ranges::sized_range<const R>) values.reserve(std::ranges::size(range));
     for (const auto value : range) values.push_back(static_cast<T>(value));
     return values;
+} catch (...) {
+    detail::rethrow_as_error("copying a list of numbers");
 }
 
 } // namespace detail

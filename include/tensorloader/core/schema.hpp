@@ -46,6 +46,20 @@ TENSORLOADER_COLD inline std::string describe(const Field& field) {
                  field.layout.empty() ? "" : " ", field.layout});
 }
 
+/// Whether a field with no layout, which is read as HWC, has a first axis that looks like channels and a last that does
+/// not.
+inline bool looks_channels_first(const Field& field) {
+    constexpr Index most_channels = 4;
+    if (!field.layout.empty() || field.shape.rank() != 3) return false;
+    return field.shape[0] <= most_channels && field.shape[2] > most_channels;
+}
+
+/// The words of a warning about such a field.
+TENSORLOADER_COLD inline std::string describe_assumed_layout(const Field& field) {
+    return join({describe(field), " has no layout, so it is read as HWC with ", field.shape[2],
+                 " channels. Give it the layout \"CHW\" if its channels come first, or \"HWC\" if this is right."});
+}
+
 TENSORLOADER_COLD inline std::string list_names(std::span<const Field> fields) {
     std::string names;
     for (const Field& field : fields) names += join({names.empty() ? "\"" : ", \"", field.name, "\""});

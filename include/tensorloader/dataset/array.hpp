@@ -22,7 +22,7 @@ public:
             std::memcpy(rows.at(0, k), data_ + indices[k] * row_bytes_, row_bytes_);
     }
 
-    FieldInMemory in_memory(std::size_t /*field*/) const override { return {{{data_, row_bytes_, 0, size}}}; }
+    FieldInMemory in_memory(std::size_t /*field*/) const override { return {data_, row_bytes_}; }
 
 private:
     const std::byte* data_;
@@ -39,7 +39,7 @@ concept ElementRange =
 /// `shape` has the samples first: {n, 28} is n samples of 28 values. An lvalue or a span is borrowed and must outlive
 /// every loader over it, unchanged; an rvalue is owned. `layout` names the axes of one sample.
 template <detail::ElementRange Values>
-AnyDataset array(Values&& values, const Shape& shape, std::string name, std::string layout = "") {
+AnyDataset array(Values&& values, const Shape& shape, std::string name, std::string layout = "") try {
     if (shape.rank() == 0)
         detail::fail({"array \"", name, "\": the shape is empty. Its first extent counts the samples."});
     if (shape.elements() != static_cast<Index>(std::ranges::size(values)))
@@ -54,6 +54,8 @@ AnyDataset array(Values&& values, const Shape& shape, std::string name, std::str
         const auto owned = std::make_shared<std::remove_cvref_t<Values>>(std::forward<Values>(values));
         return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(*owned), shape[0], field, owned);
     }
+} catch (...) {
+    detail::rethrow_as_error("array");
 }
 
 } // namespace tensorloader

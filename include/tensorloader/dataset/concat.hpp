@@ -16,11 +16,13 @@ template <Dataset First, Dataset... Rest> AnyDataset concat(First first, Rest...
 }
 
 /// The same, for parts that are counted at run time.
-template <Dataset Data> AnyDataset concat(const std::vector<Data>& parts) {
+template <Dataset Data> AnyDataset concat(const std::vector<Data>& parts) try {
     std::vector<detail::Body> bodies;
     bodies.reserve(parts.size());
     for (const Data& part : parts) bodies.push_back(detail::body_of(part));
     return detail::make_concat(bodies);
+} catch (...) {
+    detail::rethrow_as_error("concat");
 }
 
 } // namespace tensorloader

@@ -2,17 +2,38 @@
 #pragma once
 
 #include <tensorloader/dataset/concat.hpp>
+#include <tensorloader/dataset/concatenated_origin.hpp>
+#include <tensorloader/dataset/narrow.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 namespace tensorloader::detail {
 
+/// A concat that is grown in a loop, as in `all = concat(all, part)`, is a chain as deep as it has parts. So making one
+/// looks only at its own parts, and the first use lists the leaves, which are the parts at any depth that are no
+/// concats.
 class ConcatDataset final : public DatasetBody {
 public:
-    explicit ConcatDataset(const std::vector<Body>& parts) : ConcatDataset(parts, starts_of(parts)) {}
+    ConcatDataset(std::vector<Body> parts, Index samples, Origin from)
+        : DatasetBody(samples, parts[0]->schema, std::move(from)), parts_(std::move(parts)) {}
 
-    /// Each part gets one call, with its own rows in the batch's order.
+    /// It takes a chain apart link by link, because destructors that call one another would overflow the stack.
+    ~ConcatDataset() override {
+        while (!parts_.empty()) {
+            const Body last = std::move(parts_.back());
+            parts_.pop_back();
+            const std::vector<Body>* inner = last->concatenated_parts();
+            if (inner == nullptr || last.use_count() > 1) continue;
+            // With these copies held here, the destructor of `last` finds its parts shared, and goes no deeper.
+            parts_.insert(parts_.end(), inner->begin(), inner->end());
+        }
+    }
+
+    /// Each leaf gets one call, with its own rows in the batch's order.
     void read(std::span<const Index> indices, const RowSet& rows) const override {
+        list_leaves();
         IndexScratch& scratch = rows.context->scratch;
         const Index count = std::ssize(indices);
         const IndexScratch::List keys(scratch, count);
@@ -33,75 +54,107 @@ public:
                 ++next;
             }
             const RowSet part_rows{rows.context, rows.fields, rows.columns, taken, batch_rows.values.data()};
-            parts_[part]->read(part_indices.values.first(taken), part_rows);
+            leaves_[part]->read(part_indices.values.first(taken), part_rows);
         }
     }
 
-    /// The field is in memory if it is so in every part. If any part has a map, the whole needs one.
+    /// The field is in memory if it is so in every leaf.
     FieldInMemory in_memory(std::size_t field) const override {
+        list_leaves();
         std::vector<FieldInMemory> pieces;
-        bool needs_map = false;
-        for (const Body& part : parts_) {
-            pieces.push_back(part->in_memory(field));
+        for (const Body& leaf : leaves_) {
+            pieces.push_back(leaf->in_memory(field));
             if (!pieces.back()) return {};
-            if (pieces.back().map) needs_map = true;
         }
-        FieldInMemory whole;
-        std::vector<Index> map;
-        if (needs_map) map.reserve(size);
-        for (const FieldInMemory& piece : pieces) {
-            const Index rows_before = whole ? whole.stored_rows() : 0;
-            for (const FieldInMemory::Array& array : piece.arrays)
-                whole.arrays.push_back({array.data, array.stride, rows_before + array.first, array.size});
-            if (!needs_map) continue;
-            for (Index i = 0; i < piece.size(); ++i) map.push_back(rows_before + piece.row_of(i));
-        }
-        if (needs_map) whole.map = std::move(map);
-        return whole;
+        return {std::move(pieces), starts_.data()};
     }
+
+    Body with_fewer_fields(const std::string& name) const override {
+        list_leaves();
+        std::vector<Body> narrower;
+        for (const Body& leaf : leaves_) {
+            narrower.push_back(narrow(leaf, name));
+            const Schema& kept = narrower.back()->schema;
+            if (kept.size() == schema.size() || kept != narrower[0]->schema) return nullptr;
+        }
+        return Body(new ConcatDataset(std::move(narrower), size, {}));
+    }
+
+    const std::vector<Body>* concatenated_parts() const override { return &parts_; }
 
     void advise(Index first, Index count, Advice advice) const override {
+        list_leaves();
         const Index end = first + count;
         for (Index part = part_of(first); starts_[part] < end; ++part) {
             const Index from = std::max(first, starts_[part]);
             const Index to = std::min(end, starts_[part + 1]);
-            if (to > from) parts_[part]->advise(from - starts_[part], to - from, advice);
+            if (to > from) leaves_[part]->advise(from - starts_[part], to - from, advice);
         }
     }
 
 private:
-    ConcatDataset(const std::vector<Body>& parts, std::vector<Index> starts)
-        : DatasetBody(starts.back(), parts[0]->schema), parts_(parts), starts_(std::move(starts)) {}
-
-    /// Checks the parts, and returns the index at which each starts, followed by the size of the whole.
-    static std::vector<Index> starts_of(const std::vector<Body>& parts) {
-        if (parts.empty()) fail({"concat: the list of datasets is empty. Give at least one."});
+    void list_leaves() const {
+        if (is_listed_.load(std::memory_order_acquire)) return;
+        const std::lock_guard lock(listing_);
+        if (is_listed_.load(std::memory_order_relaxed)) return;
+        std::vector<Body> leaves;
         std::vector<Index> starts{0};
-        const Schema& wanted = parts[0]->schema;
-        for (const Body& part : parts) {
-            const Schema& found = part->schema;
-            const std::size_t place = starts.size() - 1;
-            if (found.size() != wanted.size())
-                fail({"concat: part 0 has the fields ", list_names(wanted), ", but part ", place, " has ",
-                      list_names(found), ". The schemas must be equal."});
-            for (std::size_t i = 0; i < wanted.size(); ++i)
-                if (found[i] != wanted[i])
-                    fail({"concat: field ", i, " is ", describe(wanted[i]), " in part 0, but ", describe(found[i]),
-                          " in part ", place, ". The schemas must be equal."});
-            if (part->size > max_size - starts.back()) fail({"concat: the parts have more than 2^62 samples in all."});
-            starts.push_back(starts.back() + part->size);
+        std::vector<Body> pending(parts_.rbegin(), parts_.rend()); // The next part is at the back.
+        while (!pending.empty()) {
+            const Body part = std::move(pending.back());
+            pending.pop_back();
+            const std::vector<Body>* inner = part->concatenated_parts();
+            // A concat that was doubled again and again has few parts and very many leaves, so it stays one leaf.
+            if (inner != nullptr && leaves.size() + pending.size() < most_leaves) {
+                pending.insert(pending.end(), inner->rbegin(), inner->rend());
+            } else {
+                leaves.push_back(part);
+                starts.push_back(starts.back() + part->size);
+            }
         }
-        return starts;
+        leaves_ = std::move(leaves);
+        starts_ = std::move(starts);
+        is_listed_.store(true, std::memory_order_release);
     }
 
     Index part_of(Index index) const {
         return std::upper_bound(starts_.begin(), starts_.end(), index) - starts_.begin() - 1;
     }
 
+    static constexpr std::size_t most_leaves = 1 << 20;
+
     std::vector<Body> parts_;
-    std::vector<Index> starts_;
+    mutable std::mutex listing_;
+    mutable std::atomic<bool> is_listed_ = false;
+    mutable std::vector<Body> leaves_;
+    mutable std::vector<Index> starts_; ///< The index at which each leaf starts, and then the size of the whole.
 };
 
-TENSORLOADER_ENTRY AnyDataset make_concat(const std::vector<Body>& parts) { return make_dataset<ConcatDataset>(parts); }
+/// Checks that the parts have equal schemas, and returns their samples in all.
+inline Index checked_total_size(const std::vector<Body>& parts) {
+    if (parts.empty()) fail({"concat: the list of datasets is empty. Give at least one."});
+    const Schema& wanted = parts[0]->schema;
+    Index total = 0;
+    for (std::size_t place = 0; place < parts.size(); ++place) {
+        const Schema& found = parts[place]->schema;
+        if (found.size() != wanted.size())
+            fail({"concat: part 0 has the fields ", list_names(wanted), ", but part ", place, " has ",
+                  list_names(found), ". The schemas must be equal."});
+        for (std::size_t i = 0; i < wanted.size(); ++i)
+            if (found[i] != wanted[i])
+                fail({"concat: field ", i, " is ", describe(wanted[i]), " in part 0, but ", describe(found[i]),
+                      " in part ", place, ". The schemas must be equal."});
+        if (parts[place]->size > max_size - total) fail({"concat: the parts have more than 2^62 samples in all."});
+        total += parts[place]->size;
+    }
+    return total;
+}
+
+TENSORLOADER_ENTRY AnyDataset make_concat(const std::vector<Body>& parts) try {
+    const Index size = checked_total_size(parts);
+    return make_dataset<ConcatDataset>(parts, size, concatenated_origin(parts));
+} catch (...) {
+    rethrow_as_error("concat");
+}
 
 } // namespace tensorloader::detail

@@ -1,6 +1,7 @@
 // What a dataset is, and a value that holds any of them.
 #pragma once
 
+#include <tensorloader/core/number_list.hpp>
 #include <tensorloader/core/paged.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
 #include <tensorloader/dataset/origin.hpp>
@@ -8,6 +9,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 
 namespace tensorloader {
 
@@ -21,6 +23,9 @@ concept Dataset = requires(const T& data, std::span<const Index> indices, Rows r
 };
 
 namespace detail {
+
+class DatasetBody;
+using Body = std::shared_ptr<const DatasetBody>;
 
 /// The shared inside of an AnyDataset. The library's datasets derive from it.
 class DatasetBody : public Paged {
@@ -36,13 +41,15 @@ public:
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
     /// Where the field lies, or nothing if it can be had only through `read`.
     virtual FieldInMemory in_memory(std::size_t /*field*/) const { return {}; }
+    /// The same samples with fewer fields, among them the one of this name, or null if none would be cheaper to read.
+    virtual Body with_fewer_fields(const std::string& /*name*/) const { return nullptr; }
+    /// The datasets that this one is a concat of, or null if it is none.
+    virtual const std::vector<Body>* concatenated_parts() const { return nullptr; }
 
     const Index size;
     const Schema schema;
     const Origin origin;
 };
-
-using Body = std::shared_ptr<const DatasetBody>;
 
 template <class Data> class UserDataset final : public DatasetBody {
 public:

@@ -1,11 +1,10 @@
 // Where a field lies in host memory, so that a backend can gather from it without a call to the dataset's `read`.
 #pragma once
 
-#include <tensorloader/core/number_list.hpp>
+#include <tensorloader/core/index.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,44 +30,57 @@ struct StoredRows {
     Index count;
 };
 
-/// A list of arrays whose rows are counted end to end, and a map from the dataset's indices to those rows. The dataset
-/// keeps the arrays alive.
-struct FieldInMemory {
-    struct Array {
-        const std::byte* data;
-        Index stride; ///< The bytes from one row to the next.
-        Index first;  ///< The rows in the arrays before this one.
-        Index size;   ///< In rows.
-    };
+/// Finds a sample's row in the way that the dataset was put together, and keeps no table of its own. An index first
+/// goes through the list of each subset on the way down. It is then a row of one array, or a sample of a concat, whose
+/// part finds it in the same way. The dataset keeps the arrays alive.
+class FieldInMemory {
+public:
+    /// A field that is not in memory.
+    FieldInMemory() = default;
 
-    std::vector<Array> arrays;      ///< Empty if the field is not in memory.
-    std::optional<IndexList> map{}; ///< Without one, index i is row i.
+    /// `stride` is the bytes from one row to the next.
+    FieldInMemory(const std::byte* data, Index stride) : exists_(true), data_(data), stride_(stride) {}
 
-    explicit operator bool() const { return !arrays.empty(); }
-    Index stored_rows() const { return arrays.back().first + arrays.back().size; }
-    Index size() const { return map ? map->size() : stored_rows(); }
-    Index row_of(Index index) const { return map ? map->data()[index] : index; }
+    /// The parts end to end. `starts` has the index at which each starts, and belongs to the dataset.
+    FieldInMemory(std::vector<FieldInMemory> parts, const Index* starts)
+        : exists_(true), parts_(std::move(parts)), starts_(starts) {}
+
+    explicit operator bool() const { return exists_; }
+
+    /// Makes this the field of a subset, whose sample i is `chosen[i]`. The list belongs to the dataset.
+    void choose(const Index* chosen) { subsets_.push_back(chosen); }
 
     const std::byte* address_of(Index index) const {
-        const Index row = row_of(index);
-        const auto is_before = [](Index wanted, const Array& next) { return wanted < next.first; };
-        const Array& array = *(std::upper_bound(arrays.begin() + 1, arrays.end(), row, is_before) - 1);
-        return array.data + (row - array.first) * array.stride;
+        for (std::size_t i = subsets_.size(); i > 0; --i) index = subsets_[i - 1][index];
+        if (parts_.empty()) return data_ + index * stride_;
+        const Index part = std::upper_bound(starts_, starts_ + parts_.size(), index) - starts_ - 1;
+        return parts_[part].address_of(index - starts_[part]);
     }
 
     /// The rows of these samples. The result points into `indices`, or into `room`, which must be as long.
     StoredRows locate(std::span<const Index> indices, Index* room) const {
-        const Array& first = arrays.front();
         const Index count = std::ssize(indices);
-        if (arrays.size() == 1 && !map) return {first.data, first.stride, indices.data(), count};
-        if (arrays.size() == 1) {
-            for (Index k = 0; k < count; ++k) room[k] = map->data()[indices[k]];
-            return {first.data, first.stride, room, count};
+        if (!parts_.empty()) {
+            // Several arrays are seen as one that starts at address 0 and has a stride of one byte.
+            for (Index k = 0; k < count; ++k) room[k] = reinterpret_cast<std::intptr_t>(address_of(indices[k]));
+            return {nullptr, 1, room, count};
         }
-        // Several arrays are seen as one that starts at address 0 and has a stride of one byte.
-        for (Index k = 0; k < count; ++k) room[k] = reinterpret_cast<std::intptr_t>(address_of(indices[k]));
-        return {nullptr, 1, room, count};
+        const Index* rows = indices.data();
+        for (std::size_t i = subsets_.size(); i > 0; --i) {
+            const Index* chosen = subsets_[i - 1];
+            for (Index k = 0; k < count; ++k) room[k] = chosen[rows[k]];
+            rows = room;
+        }
+        return {data_, stride_, rows, count};
     }
+
+private:
+    bool exists_ = false;
+    std::vector<const Index*> subsets_; ///< The outermost is last.
+    const std::byte* data_ = nullptr;
+    Index stride_ = 0;
+    std::vector<FieldInMemory> parts_; ///< Empty if the rows are those of `data_`.
+    const Index* starts_ = nullptr;
 };
 
 } // namespace tensorloader::detail

@@ -17,21 +17,22 @@ struct FileHashes {
     Index count = 0;
     Key ordered = 0;
     Key unordered = 0;
+    Key shift = 1; ///< The polynomial's base to the power of `count`.
 
     /// One file, known by its length and by the bytes at its two ends, so that its name and folder may change.
     static FileHashes of_file(std::string_view bytes) {
+        constexpr Key base = 0x9e3779b97f4a7c15;
         constexpr std::size_t longest_end = 4096;
         const std::size_t end = std::min(bytes.size(), longest_end);
         const Key start = derive(hash_text(bytes.substr(0, end)), bytes.size());
         const Key hash = derive(start, hash_text(bytes.substr(bytes.size() - end)));
-        return {.count = 1, .ordered = hash, .unordered = hash};
+        return {.count = 1, .ordered = hash, .unordered = hash, .shift = base};
     }
 
     /// Adds files whose samples come after these. `ordered` is a polynomial with a term for each file.
     void append(const FileHashes& next) {
-        constexpr Key base = 0x9e3779b97f4a7c15;
-        for (Index i = 0; i < next.count; ++i) ordered *= base;
-        ordered += next.ordered;
+        ordered = ordered * next.shift + next.ordered;
+        shift *= next.shift;
         unordered += next.unordered;
         count += next.count;
     }
@@ -40,7 +41,9 @@ struct FileHashes {
     void add_beside(const FileHashes& other) {
         ordered += other.ordered;
         unordered += other.unordered;
-        count = std::max(count, other.count);
+        if (other.count <= count) return;
+        count = other.count;
+        shift = other.shift;
     }
 };
 

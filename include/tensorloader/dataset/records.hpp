@@ -33,9 +33,7 @@ public:
         }
     }
 
-    FieldInMemory in_memory(std::size_t field) const override {
-        return {{{data_ + offsets_[field], offsets_.back(), 0, size}}};
-    }
+    FieldInMemory in_memory(std::size_t field) const override { return {data_ + offsets_[field], offsets_.back()}; }
 
 private:
     const std::byte* data_;

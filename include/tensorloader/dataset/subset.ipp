@@ -1,6 +1,7 @@
 // Defines the entry point of subset.hpp.
 #pragma once
 
+#include <tensorloader/dataset/narrow.hpp>
 #include <tensorloader/dataset/subset.hpp>
 
 namespace tensorloader::detail {
@@ -8,7 +9,8 @@ namespace tensorloader::detail {
 class SubsetDataset final : public DatasetBody {
 public:
     SubsetDataset(Body source, IndexList chosen)
-        : DatasetBody(chosen.size(), source->schema), source_(std::move(source)), chosen_(std::move(chosen)) {
+        : DatasetBody(chosen.size(), source->schema, source->origin), source_(std::move(source)),
+          chosen_(std::move(chosen)) {
         check_index_list(chosen_, source_->size, "subset");
     }
 
@@ -20,14 +22,14 @@ public:
 
     FieldInMemory in_memory(std::size_t field) const override {
         FieldInMemory result = source_->in_memory(field);
-        if (!result.map) {
-            result.map = chosen_;
-            return result;
-        }
-        std::vector<Index> composed = chosen_.values();
-        for (Index& index : composed) index = result.row_of(index);
-        result.map = std::move(composed);
+        result.choose(chosen_.data());
         return result;
+    }
+
+    Body with_fewer_fields(const std::string& name) const override {
+        Body narrower = narrow(source_, name);
+        if (narrower->schema.size() == schema.size()) return nullptr;
+        return Body(new SubsetDataset(std::move(narrower), chosen_));
     }
 
     /// Neighbours in a part that `split` made lie in one stretch of the source, so the advice is for that stretch.

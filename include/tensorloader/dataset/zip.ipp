@@ -8,7 +8,7 @@ namespace tensorloader::detail {
 class ZipDataset final : public DatasetBody {
 public:
     explicit ZipDataset(std::vector<Body> parts)
-        : DatasetBody(parts[0]->size, joined_schema(parts)), parts_(std::move(parts)) {}
+        : DatasetBody(parts[0]->size, joined_schema(parts), joined_origin(parts)), parts_(std::move(parts)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         RowSet part_rows = rows;
@@ -31,7 +31,24 @@ public:
         for (const Body& part : parts_) part->advise(first, count, advice);
     }
 
+    Body with_fewer_fields(const std::string& name) const override {
+        for (const Body& part : parts_)
+            if (find_field(part->schema, name) >= 0) return part;
+        return nullptr;
+    }
+
 private:
+    static Origin joined_origin(const std::vector<Body>& parts) {
+        Origin joined;
+        for (const Body& part : parts) {
+            joined.files.add_beside(part->origin.files);
+            if (part->origin.samples_overlap) joined.samples_overlap = true;
+            for (std::size_t field = 0; field < part->schema.size(); ++field)
+                joined.meanings.push_back(part->origin.meaning_of(field));
+        }
+        return joined;
+    }
+
     static Schema joined_schema(const std::vector<Body>& parts) {
         Schema joined;
         for (const Body& part : parts) {

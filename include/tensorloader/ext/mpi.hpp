@@ -139,6 +139,16 @@ inline void abort_job(int status) {
     MPI_Abort(MPI_COMM_WORLD, status % shell_statuses == 0 ? 1 : status);
 }
 
+/// Machines may list a folder in different orders. Ranks that have the same files must have them in the same order.
+inline void require_same_file_order(const FileHashes& files, MPI_Comm ranks) {
+    std::uint64_t first_rank[2] = {files.unordered, files.ordered};
+    check(MPI_Bcast(first_rank, 2, MPI_UINT64_T, 0, ranks));
+    int is_reordered = files.unordered == first_rank[0] && files.ordered != first_rank[1] ? 1 : 0;
+    check(MPI_Allreduce(MPI_IN_PLACE, &is_reordered, 1, MPI_INT, MPI_MAX, ranks));
+    if (is_reordered != 0)
+        fail_together(ranks, {"the ranks have the same files in different orders. Sort their names on every rank."});
+}
+
 } // namespace detail
 
 /// This process's rank, and how many ranks there are.
@@ -172,7 +182,11 @@ template <Dataset Data>
     require_same("the batch size", std::to_string(options.batch_size), ranks);
     require_same("the sampler", options.sampler.fingerprint(), ranks);
     require_same("the tail", detail::name_of_tail(options.tail), ranks);
+    require_same("batches_per_update", std::to_string(options.batches_per_update), ranks);
     require_same("the dataset's fields", fields, ranks);
+    detail::FileHashes files;
+    if constexpr (std::derived_from<Data, AnyDataset>) files = detail_body(data)->origin.files;
+    detail::require_same_file_order(files, ranks);
     options.shard = shard(ranks);
     return options;
 }

@@ -62,8 +62,10 @@ public:
     std::vector<Index> indices() const&& { return {indices().begin(), indices().end()}; }
 
     /// A copy in memory of its own, which holds no slot.
-    Batch clone() const {
+    Batch clone() const try {
         return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().info()));
+    } catch (...) {
+        detail::rethrow_as_error("clone");
     }
 
     /// A copy in host memory, of a batch on a device. It waits for the work on the batch's stream.

@@ -10,9 +10,12 @@ namespace tensorloader::detail {
 /// after construction, so any number of threads call it at once, each with a slot of its own and no lock.
 class BatchMaker {
 public:
-    BatchMaker(Body data, const Backend& backend, const LoaderOptions& options)
-        : data_(std::move(data)), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
-          is_large_(is_large(*data_)) {}
+    BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options)
+        : data_(pipeline.data), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
+          is_large_(is_large(*data_)) {
+        for (const Plan& plan : pipeline.plans)
+            row_bytes_ += bytes_of(plan.output) + (plan.is_copy() ? 0 : bytes_of(plan.source));
+    }
 
     const Schedule& schedule() const { return schedule_; }
 
@@ -27,13 +30,18 @@ public:
         return backend_.allocate(schedule_.most_rows(order.size()));
     }
 
+    /// About how many such buffers fit in `bytes`.
+    Index batches_in(Index bytes, const AnyOrder& order) const {
+        return bytes / row_bytes_ / std::max<Index>(schedule_.most_rows(order.size()), 1);
+    }
+
     /// Makes the batch that `slot.info` describes, in the slot's buffers. `order` is that of the batch's epoch. It
     /// throws an Error if the sampler or the dataset fails.
     void make(Slot& slot, const AnyOrder& order) const {
         const BatchInfo& info = slot.info;
-        // Slots are sized for the first epoch, which may be shorter than a batch. A user's sampler can make a later one
-        // longer.
-        if (info.size > slot.buffers->capacity) slot.buffers = allocate(order);
+        // A slot may have no memory yet. Or it was sized for a first epoch that is shorter than a batch, and a user's
+        // sampler has made this one longer.
+        if (!slot.buffers || info.size > slot.buffers->capacity) slot.buffers = allocate(order);
 
         // First, the order turns the batch's positions into indices.
         const std::span<Index> indices(slot.buffers->indices, info.valid);
@@ -90,6 +98,7 @@ private:
     Schedule schedule_;
     std::uint64_t seed_;
     bool is_large_;
+    Index row_bytes_ = 2 * sizeof(Index); ///< In a slot, at most: two indices, the outputs and the stored rows.
 };
 
 } // namespace tensorloader::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/convert.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/loader/field_pass.hpp>
 
 #include <cmath>
@@ -37,8 +38,10 @@ struct Moments {
 } // namespace detail
 
 /// Works them out from the stored values, in one pass. NaNs are left out.
-template <Dataset Data> ChannelStatistics channel_statistics(Data data, const std::string& field) {
+template <Dataset Data> ChannelStatistics channel_statistics(Data data, const std::string& field) try {
     const detail::FieldPass pass(std::move(data), field, "channel_statistics");
+    if (detail::looks_channels_first(pass.field()))
+        detail::warn({"channel_statistics: ", detail::describe_assumed_layout(pass.field())});
     const Shape& shape = pass.field().shape;
     const std::size_t axis = detail::channel_axis(pass.field());
     const bool has_channels = axis != std::string::npos;
@@ -63,7 +66,7 @@ template <Dataset Data> ChannelStatistics channel_statistics(Data data, const st
         const auto count = static_cast<double>(channel.count);
         const double shift = channel.sum / count;
         const double variance = channel.squares / count - shift * shift;
-        if (!detail::is_finite(variance))
+        if (channel.count == 0 || !detail::is_finite(variance))
             detail::fail({"channel_statistics: channel ", result.means.size(), " of \"", field, "\" has ",
                           channel.count == 0 ? "no value that is a number." : "an infinite or overflowing value.",
                           " Fix the data, or leave that channel out."});
@@ -71,6 +74,8 @@ template <Dataset Data> ChannelStatistics channel_statistics(Data data, const st
         result.deviations.push_back(variance > 0 ? std::sqrt(variance) : 1);
     }
     return result;
+} catch (...) {
+    detail::rethrow_as_error("channel_statistics");
 }
 
 } // namespace tensorloader

@@ -13,16 +13,22 @@ public:
     using iterator = detail::BatchIterator<Arch, detail::Engine>;
 
     /// Checks the options against the data, allocates the slots and starts prefetching.
-    explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) {
+    explicit DataLoader(Data data, const LoaderOptions& options = {}, const Arch& arch = {}) try {
         const detail::SharedPipeline pipeline = detail::make_pipeline(detail::body_of(std::move(data)), options);
         engine_ = detail::Engine::make(*pipeline, detail::ArchTraits<Arch>::make_backend(arch, pipeline), options);
+    } catch (...) {
+        detail::rethrow_as_error("DataLoader");
     }
 
     DataLoader(DataLoader&&) noexcept = default;
     DataLoader& operator=(DataLoader&&) noexcept = default;
 
     /// The next batch, in this epoch or the next. Throws if every slot is held, or if the epoch has no batches.
-    Batch<Arch> next() { return Batch<Arch>(engine()->take(nullptr)); }
+    Batch<Arch> next() {
+        // The copy keeps the engine alive if the dataset destroys this loader during the call.
+        const std::shared_ptr<detail::Engine> held = engine();
+        return Batch<Arch>(held->take(nullptr));
+    }
 
     /// A range-for goes from the position to the end of its epoch.
     iterator begin() { return iterator(engine()); }
@@ -41,7 +47,8 @@ public:
     void rewind() { engine()->rewind(); }
 
     LoaderState state() const { return engine()->state(); }
-    /// Goes on from a saved state. Another dataset size, seed or sampler is refused.
+    /// Goes on from a saved state. Another dataset size, seed or sampler is refused, as are the same files in another
+    /// order.
     void restore(const LoaderState& state) { engine()->restore(state); }
 
     LoaderStats stats() const { return engine()->stats(); }

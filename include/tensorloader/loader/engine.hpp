@@ -36,10 +36,12 @@ public:
 private:
     Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend, const LoaderOptions& options);
 
+    static void destroy(Engine* engine);
+
     Lock lock_to_read() const;
     Lock lock_to_change() const;
-    void seek(Position at, std::shared_ptr<const AnyOrder> order = nullptr);
-    bool skip_spent_epoch(bool in_loop);
+    void seek(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order = nullptr);
+    bool skip_spent_epoch(Lock& lock, bool in_loop);
 
     const StateFields identity_; ///< What a saved state must agree with. Its position is not used.
     const std::unique_ptr<Backend> backend_;

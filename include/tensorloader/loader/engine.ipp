@@ -26,19 +26,28 @@ inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& op
 
 TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
                                                     const LoaderOptions& options)
-    : identity_{pipeline.data->size, options.seed, sampler_label(options.sampler.fingerprint())},
-      backend_(std::move(backend)),
-      maker_(pipeline.data, *backend_, options), meter_{initial_stats(*backend_, options)},
-      ring_(output_schema(pipeline.plans), backend_->reuse), prefetcher_(ring_, maker_, meter_.stats.slots),
+    : identity_{pipeline.data->size,
+                options.seed,
+                sampler_label(options.sampler.fingerprint()),
+                {},
+                FileOrder::of(pipeline.data->origin.files)},
+      backend_(std::move(backend)), maker_(pipeline, *backend_, options), meter_{initial_stats(*backend_, options)},
+      ring_(output_schema(pipeline.plans), backend_->reuse),
+      prefetcher_(ring_, maker_, meter_.stats.slots, options.prefetch_bytes),
       workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {}
 
 TENSORLOADER_ENTRY std::shared_ptr<Engine> Engine::make(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
                                                         const LoaderOptions& options) {
+    return {new Engine(pipeline, std::move(backend), options), destroy};
+}
+
+TENSORLOADER_ENTRY void Engine::destroy(Engine* engine) {
     // A forked child has none of the workers, so it leaks the engine rather than wait for them.
-    const auto delete_unless_orphaned = [](Engine* engine) {
-        if (!engine->ring_.pool().is_orphaned()) delete engine;
-    };
-    return {new Engine(pipeline, std::move(backend), options), delete_unless_orphaned};
+    if (engine->ring_.pool().is_orphaned()) return;
+    if (engine->workers_.is_own_thread())
+        engine->workers_.stop_from_own_thread(std::shared_ptr<Engine>(engine));
+    else
+        delete engine;
 }
 
 /// In a forked child the mutex may be locked for ever. No other thread can change anything there, so none is needed.
@@ -51,25 +60,25 @@ TENSORLOADER_ENTRY Lock Engine::lock_to_change() const {
     return ring_.lock();
 }
 
-TENSORLOADER_ENTRY void Engine::seek(Position at, std::shared_ptr<const AnyOrder> order) {
+TENSORLOADER_ENTRY void Engine::seek(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order) {
     position_ = at;
     ++seeks_;
-    prefetcher_.seek(at, std::move(order));
+    prefetcher_.seek(lock, at, std::move(order));
 }
 
 /// Seeks to the next epoch if this one has no batch left, and returns whether it did. That happens if the epoch is too
 /// short, or if a state from another batch size points into its dropped tail. The cursor must be at the position, and
 /// its epoch must have its order.
-TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(bool in_loop) {
+TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(Lock& lock, bool in_loop) {
     const Index samples = prefetcher_.cursor_order()->size();
-    if (maker_.schedule().has_batch(samples - position_.offset)) return false;
+    if (maker_.schedule().has_batch(position_.offset, samples)) return false;
     // If next() skipped whole epochs, it might never return.
     if (position_.offset == 0 && !in_loop) {
         const std::string start = join({"next(): epoch ", position_.epoch, " has no batches, because "});
         if (samples == 0) fail({start, "it has no samples. Check the dataset and the sampler."});
         fail({start, "Tail::drop drops all of its ", samples, " samples. Use a smaller batch_size, or Tail::keep."});
     }
-    seek({position_.epoch + 1, 0});
+    seek(lock, {position_.epoch + 1, 0});
     return true;
 }
 
@@ -78,7 +87,7 @@ TENSORLOADER_ENTRY RangeLoop Engine::begin_loop() const {
     return {.epoch = position_.epoch, .seeks = seeks_};
 }
 
-TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) {
+TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
     const Clock::time_point asked = Clock::now();
     Lock lock = lock_to_change();
     while (true) {
@@ -88,18 +97,21 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) {
         // With nothing in the ring, the cursor is at the position, and nobody is making the batch that is due.
         const bool is_due = !ring_.has_claimed();
         if (is_due && prefetcher_.cursor_order() != nullptr) {
-            if (skip_spent_epoch(loop != nullptr)) continue;
+            if (skip_spent_epoch(lock, loop != nullptr)) continue;
             ring_.require_unleased_slot();
         }
         // The caller works rather than waits, if it can.
         if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait(lock);
     }
     position_ = ring_.front().info.next; // It advances even if `deliver` throws the batch's error.
+    prefetcher_.note_delivery();
     Lease lease = ring_.deliver();
     workers_.set_pace(meter_.count(lease.info().valid, asked));
     lock.unlock();
     lease.buffers().hand_over();
     return lease;
+} catch (...) {
+    rethrow_as_error("making a batch");
 }
 
 TENSORLOADER_ENTRY Index Engine::batches_in_epoch() const {
@@ -119,18 +131,20 @@ TENSORLOADER_ENTRY Index Engine::epoch() const {
 
 TENSORLOADER_ENTRY void Engine::set_epoch(Index epoch) {
     if (epoch < 0 || epoch > max_size) fail({"set_epoch(", epoch, "): an epoch is from 0 to 2^62."});
-    const Lock lock = lock_to_change();
-    if (epoch != position_.epoch) seek({epoch, 0});
+    Lock lock = lock_to_change();
+    if (epoch != position_.epoch) seek(lock, {epoch, 0});
 }
 
 TENSORLOADER_ENTRY void Engine::rewind() {
-    const Lock lock = lock_to_change();
-    seek({position_.epoch, 0});
+    Lock lock = lock_to_change();
+    seek(lock, {position_.epoch, 0});
 }
 
 TENSORLOADER_ENTRY LoaderState Engine::state() const {
     const Lock lock = lock_to_read();
-    return LoaderState({identity_.size, identity_.seed, identity_.sampler, position_});
+    StateFields fields = identity_;
+    fields.at = position_;
+    return LoaderState(std::move(fields));
 }
 
 TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
@@ -142,12 +156,15 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
     if (saved.size != identity_.size) refuse("the dataset size", saved.size, identity_.size);
     if (saved.seed != identity_.seed) refuse("the seed", saved.seed, identity_.seed);
     if (saved.sampler != identity_.sampler) refuse("the sampler", saved.sampler, identity_.sampler);
+    if (saved.files.is_reordering_of(identity_.files))
+        fail({"restore: the state was saved over the same files in another order, so samples would be repeated and "
+              "others missed. Give the files in the order of that run. Sorting their names keeps it the same."});
     std::shared_ptr<const AnyOrder> order = maker_.make_order(saved.at.epoch);
     if (saved.at.offset > order->size())
         fail({"restore: the state is at position ", saved.at.offset, ", but epoch ", saved.at.epoch, " has ",
               order->size(), " samples. A sampler's fingerprint must change when its orders do."});
-    const Lock lock = lock_to_change();
-    seek(saved.at, std::move(order));
+    Lock lock = lock_to_change();
+    seek(lock, saved.at, std::move(order));
 }
 
 TENSORLOADER_ENTRY LoaderStats Engine::stats() const {

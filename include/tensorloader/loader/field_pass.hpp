@@ -1,6 +1,7 @@
 // One pass over a dataset or one of its fields, in order and on workers.
 #pragma once
 
+#include <tensorloader/dataset/narrow.hpp>
 #include <tensorloader/loader/data_loader.hpp>
 
 namespace tensorloader::detail {
@@ -21,15 +22,13 @@ void read_through(const AnyDataset& data, Function function) {
         function(detail_lease(batch).buffers().outputs, batch.size());
 }
 
-/// The same for one field, which is found by its name.
+/// The same for one field, which is found by its name. The dataset's other fields are not read, where that can be
+/// avoided.
 class FieldPass {
 public:
     /// `caller` is named in errors.
     FieldPass(const AnyDataset& data, std::string_view name, const char* caller)
-        : data_(data), field_index_(find_field(schema(), name)) {
-        if (field_index_ < 0)
-            fail({caller, ": there is no field \"", name, "\". The dataset has ", list_names(schema()), "."});
-    }
+        : data_(narrowed(detail_body(data), name, caller)), field_index_(find_field(schema(), name)) {}
 
     Index size() const { return data_.size(); }
     const Field& field() const { return schema()[field_index_]; }
@@ -41,6 +40,12 @@ public:
     }
 
 private:
+    static Body narrowed(const Body& data, std::string_view name, const char* caller) {
+        if (find_field(data->schema, name) < 0)
+            fail({caller, ": there is no field \"", name, "\". The dataset has ", list_names(data->schema), "."});
+        return narrow(data, std::string(name));
+    }
+
     const Schema& schema() const { return detail_body(data_)->schema; }
 
     AnyDataset data_;

@@ -30,6 +30,11 @@ struct LoaderOptions {
     std::optional<int> workers{};
     /// Buffers in the ring, which is also the most batches that can be held at once. By default, `workers` + 5.
     std::optional<int> slots{};
+    /// The most bytes of batches that are being made or are ready ahead of the caller. Two batches are always allowed.
+    Index prefetch_bytes = Index{1} << 30;
+    /// The batches whose gradients are accumulated into one update. `Tail::drop` then drops an update that is short, so
+    /// that runs with the same `world` * `batch_size` * `batches_per_update` see the same samples.
+    Index batches_per_update = 1;
 };
 
 namespace detail {
@@ -40,6 +45,9 @@ inline constexpr int max_slots = 4096;
 inline void check_options(const LoaderOptions& options) {
     const Shard shard = options.shard;
     if (options.batch_size < 1) fail({"batch_size is ", options.batch_size, ". It must be at least 1."});
+    if (options.prefetch_bytes < 0) fail({"prefetch_bytes is ", options.prefetch_bytes, ". It cannot be negative."});
+    if (options.batches_per_update < 1)
+        fail({"batches_per_update is ", options.batches_per_update, ". It must be at least 1."});
     if (shard.world < 1 || shard.rank < 0 || shard.rank >= shard.world)
         fail({"shard{.rank = ", shard.rank, ", .world = ", shard.world,
               "}: the world must be at least 1, and the rank from 0 to world - 1."});

@@ -28,7 +28,7 @@ inline std::vector<Index> packed_offsets(const Schema& schema) {
 
 /// Reads every sample once into memory of its own, with a sample's fields side by side in one aligned row, on huge
 /// pages where the system has them. A dataset that draws random numbers gives its samples of seed 0 and epoch 0.
-template <Dataset Data> AnyDataset pack(Data data) {
+template <Dataset Data> AnyDataset pack(Data data) try {
     const AnyDataset whole(std::move(data));
     const Schema schema = whole.schema();
     const std::vector<Index> offsets = detail::packed_offsets(schema);
@@ -46,7 +46,10 @@ template <Dataset Data> AnyDataset pack(Data data) {
         }
         first_row += count * stride;
     });
-    return detail::make_dataset<detail::RecordDataset>(memory->data(), whole.size(), schema, offsets, memory);
+    return detail::make_dataset<detail::RecordDataset>(memory->data(), whole.size(), schema, offsets, memory,
+                                                       detail_body(whole)->origin);
+} catch (...) {
+    detail::rethrow_as_error("pack");
 }
 
 } // namespace tensorloader

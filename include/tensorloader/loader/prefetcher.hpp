@@ -11,26 +11,44 @@ namespace tensorloader::detail {
 /// the ring's lock.
 class Prefetcher {
 public:
-    /// Orders epoch 0, and gives the ring its slots.
-    Prefetcher(Ring& ring, const BatchMaker& maker, int slots)
+    /// Orders epoch 0, and gives the ring its slots. Those beyond what may be filled ahead get their memory only if the
+    /// caller comes to hold that many batches.
+    Prefetcher(Ring& ring, const BatchMaker& maker, int slots, Index prefetch_bytes)
         : ring_(ring), maker_(maker), order_(maker.make_order(0)) {
-        for (int i = 0; i < slots; ++i) ring_.pool().add(maker_.allocate(*order_));
+        constexpr Index fewest_ahead = 2;
+        const Index fitting = std::max(maker_.batches_in(prefetch_bytes, *order_), fewest_ahead);
+        most_ahead_ = static_cast<int>(std::min<Index>(fitting, slots));
+        for (int i = 0; i < slots; ++i) ring_.pool().add(i < most_ahead_ ? maker_.allocate(*order_) : nullptr);
     }
 
-    /// Discards what was prefetched and goes on from `at`. `order` is that epoch's, if the caller has it.
-    void seek(Position at, std::shared_ptr<const AnyOrder> order) {
-        ring_.discard();
+    /// Discards what was prefetched and goes on from `at`. `order` is that epoch's, if the caller has it. At its end it
+    /// releases the lock for a moment.
+    void seek(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order) {
+        std::vector<std::exception_ptr> errors;
+        ring_.discard(&errors);
+        std::shared_ptr<const AnyOrder> old_order = order_;
         set_cursor(at);
         after_seek_ = true;
         if (order) order_ = std::move(order);
         wake_everyone();
+        // Users' destructors may be slow, so they do not run under the lock.
+        lock.unlock();
+        errors.clear();
+        old_order = nullptr;
+        relock(lock);
+    }
+
+    /// Says that a batch has left the ring. If the bytes ahead are what holds the workers back, one can now go on.
+    void note_delivery() {
+        if (most_ahead_ < ring_.pool().size()) ring_.pool().to_producers.notify_one();
     }
 
     /// The order of the cursor's epoch, or null if it has not been made yet.
     const AnyOrder* cursor_order() const { return order_.get(); }
 
     /// Does one piece of work, which is to order the cursor's epoch or to make the cursor's batch. It returns false if
-    /// there is none to do now. The lock is released while the sampler or the dataset runs.
+    /// there is none to do now. The lock is released while a user's code runs: the sampler, the dataset, and the
+    /// destructors of orders and exceptions.
     ///
     /// `is_due` says that the caller is waiting for the cursor's very batch. Only such a caller gets the exception of a
     /// sampler that cannot order the epoch. For anyone else that epoch is no work, once it has failed.
@@ -40,7 +58,8 @@ public:
             order_epoch(lock, is_due);
             return true;
         }
-        if (!ring_.pool().has_free() || !maker_.schedule().has_batch(order_->size() - cursor_.offset)) return false;
+        const bool has_room = ring_.pool().has_free() && ring_.pool().in_ring_count() < most_ahead_;
+        if (!has_room || !maker_.schedule().has_batch(cursor_.offset, order_->size())) return false;
         make_next_batch(lock);
         return true;
     }
@@ -72,10 +91,17 @@ private:
         is_ordering_ = false;
         wake_everyone();
         // Meanwhile a seek may have left this epoch, or brought its order along.
-        if (epoch != cursor_.epoch || order_) return;
-        order_ = std::move(order);
-        order_failed_ = error != nullptr;
-        if (error && is_due) std::rethrow_exception(error);
+        const bool is_wanted = epoch == cursor_.epoch && !order_;
+        if (is_wanted) {
+            order_.swap(order);
+            order_failed_ = error != nullptr;
+            if (error && is_due) std::rethrow_exception(error);
+        }
+        if (!order && !error) return;
+        lock.unlock();
+        order = nullptr;
+        error = nullptr;
+        relock(lock);
     }
 
     void make_next_batch(Lock& lock) {
@@ -91,19 +117,27 @@ private:
         if (!order_) ring_.pool().to_producers.notify_one();
 
         lock.unlock();
+        std::exception_ptr error;
         try {
             maker_.advise_paging(*order, progress);
             maker_.make(slot, *order);
         } catch (...) {
-            slot.error = std::current_exception(); // The caller gets it at this batch's turn.
+            error = std::current_exception();
         }
-        order = nullptr; // This may run a user's destructor, which should not hold the lock.
+        order = nullptr;
         relock(lock);
+        // The caller gets the error at this batch's turn. A discarded batch has none, so its error is destroyed here.
+        if (!slot.discarded) std::swap(slot.error, error);
         ring_.publish(slot);
+        if (!error) return;
+        lock.unlock();
+        error = nullptr;
+        relock(lock);
     }
 
     Ring& ring_;
     const BatchMaker& maker_;
+    int most_ahead_; ///< The most slots that may be in the ring at once.
     Position cursor_;
     std::shared_ptr<const AnyOrder> order_; ///< Of the cursor's epoch, once it is made.
     bool is_ordering_ = false;              ///< Whether some thread is making an order now.

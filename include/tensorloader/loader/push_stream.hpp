@@ -1,6 +1,7 @@
 // The part of a PushLoader that is not a template: a ring that producers and consumers fill between them.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/loader/push_options.hpp>
 #include <tensorloader/loader/range_loop.hpp>
 #include <tensorloader/loader/ring.hpp>
@@ -16,6 +17,7 @@ using Deadline = std::optional<Clock::time_point>;
 
 inline Deadline deadline_after(std::chrono::duration<double> timeout) {
     constexpr double never = 1e9; // In seconds. A much longer timeout would overflow the clock.
+    if (is_nan(timeout.count())) return Clock::now();
     if (timeout.count() > never) return {};
     return Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout.count() > 0 ? timeout : timeout.zero());
 }
@@ -32,10 +34,12 @@ public:
 
     template <std::invocable<const SharedPipeline&> MakeBackend>
     static std::shared_ptr<PushStream> make(const Schema& schema, const PushOptions& options,
-                                            MakeBackend make_backend) {
+                                            MakeBackend make_backend) try {
         Prepared prepared = prepare(schema, options);
         std::unique_ptr<Backend> backend = make_backend(prepared.pipeline);
         return std::make_shared<PushStream>(std::move(prepared), std::move(backend), options);
+    } catch (...) {
+        rethrow_as_error("PushLoader");
     }
 
     PushStream(Prepared prepared, std::unique_ptr<Backend> backend, PushOptions options);

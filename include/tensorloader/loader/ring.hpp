@@ -46,8 +46,11 @@ public:
     }
 
     /// Cancels every turn. It does not wait for a slot that is being filled, which frees itself when it is published.
-    void discard() {
+    /// If `errors` is given, the ready slots' errors are put there, so that the caller can destroy them without the
+    /// lock.
+    void discard(std::vector<std::exception_ptr>* errors = nullptr) {
         while (!queue_.empty()) {
+            if (errors != nullptr && front().ready && front().error) errors->push_back(front().error);
             Slot& slot = queue_.pop_front();
             if (slot.ready)
                 pool_->put_back(slot);

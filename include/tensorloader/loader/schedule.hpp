@@ -15,15 +15,18 @@ class Schedule {
 public:
     explicit Schedule(const LoaderOptions& options)
         : batch_size_(options.batch_size), tail_(options.tail), shard_(options.shard),
-          global_size_(global_size_of(options)) {}
+          global_size_(capped_product(options.batch_size, options.shard.world)),
+          batches_per_update_(options.batches_per_update) {}
 
     /// The batches that each rank gets from an epoch of `samples`.
     Index batches(Index samples) const {
-        return tail_ == Tail::drop ? samples / global_size_ : divide_up(samples, global_size_);
+        return tail_ == Tail::drop ? usable(samples) / global_size_ : divide_up(samples, global_size_);
     }
 
-    /// Whether the samples that are left of an epoch make another global batch.
-    bool has_batch(Index samples_left) const { return samples_left >= (tail_ == Tail::drop ? global_size_ : 1); }
+    /// Whether an epoch of `samples` has another global batch from `offset` on.
+    bool has_batch(Index offset, Index samples) const {
+        return tail_ == Tail::drop ? usable(samples) - offset >= global_size_ : offset < samples;
+    }
 
     /// The most rows in a batch of an epoch of `samples`.
     Index most_rows(Index samples) const {
@@ -45,7 +48,7 @@ public:
         info.epoch_size = samples;
         // nvcc 13.0 crashes on a conditional between two aggregates inside a braced return, so this is an `if`.
         info.next = {at.epoch, end};
-        if (!has_batch(samples - end)) info.next = {at.epoch + 1, 0};
+        if (!has_batch(end, samples)) info.next = {at.epoch + 1, 0};
         return info;
     }
 
@@ -57,9 +60,12 @@ public:
 
 private:
     /// A product that would overflow becomes a size that no epoch reaches, which behaves the same.
-    static Index global_size_of(const LoaderOptions& options) {
-        if (options.batch_size > max_size / options.shard.world) return max_size + 1;
-        return options.batch_size * options.shard.world;
+    static Index capped_product(Index a, Index b) { return a > max_size / b ? max_size + 1 : a * b; }
+
+    /// Under `Tail::drop`, the samples that are not in a short last update.
+    Index usable(Index samples) const {
+        if (batches_per_update_ == 1) return samples;
+        return samples - samples % capped_product(global_size_, batches_per_update_);
     }
 
     Index end_of(Position at, Index samples) const { return at.offset + std::min(global_size_, samples - at.offset); }
@@ -68,6 +74,7 @@ private:
     Tail tail_;
     Shard shard_;
     Index global_size_;
+    Index batches_per_update_;
 };
 
 } // namespace tensorloader::detail

@@ -29,11 +29,15 @@ public:
         return {new SlotPool(std::move(schema), reuse), delete_unless_orphaned};
     }
 
-    /// Adds a free slot with this memory.
+    /// Adds a free slot with this memory. A slot without memory is taken only when no other is free, and whoever takes
+    /// it gives it some.
     void add(std::unique_ptr<Buffers> buffers) {
         Slot& slot = slots_.emplace_front();
         slot.buffers = std::move(buffers);
-        free_.push_back(slot);
+        if (slot.buffers)
+            free_.push_back(slot);
+        else
+            never_used_.push_back(slot);
         ++size_;
         ++free_count_;
     }
@@ -41,12 +45,14 @@ public:
     int size() const { return size_; }
     int free_count() const { return free_count_; }
     int leased_count() const { return leased_count_; }
-    bool has_free() const { return !free_.empty(); }
+    /// The slots that are being filled, or are waiting for their turn.
+    int in_ring_count() const { return size_ - free_count_ - leased_count_; }
+    bool has_free() const { return free_count_ > 0; }
 
     /// There must be a free slot.
     Slot& take_free() {
         --free_count_;
-        return free_.pop_front();
+        return free_.empty() ? never_used_.pop_front() : free_.pop_front();
     }
 
     /// Makes a slot that is not leased free again, and wakes threads that may be waiting for one.
@@ -100,12 +106,12 @@ private:
     bool should_wake_producer() const {
         constexpr int fewest_in_ring = 2;
         constexpr int most_free = 3;
-        const int in_ring = size_ - free_count_ - leased_count_;
-        return !producer_is_napping || in_ring < fewest_in_ring || free_count_ > most_free;
+        return !producer_is_napping || in_ring_count() < fewest_in_ring || free_count_ > most_free;
     }
 
     std::forward_list<Slot> slots_; ///< All of them. This list never changes a slot's address.
     SlotList free_;                 ///< The next to be filled is at the front.
+    SlotList never_used_;           ///< The free slots that have no memory yet.
     Reuse reuse_;
     int size_ = 0;
     int free_count_ = 0;

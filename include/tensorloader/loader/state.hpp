@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/loader/batch_info.hpp>
 
 #include <algorithm>
@@ -26,11 +27,29 @@ TENSORLOADER_COLD inline std::string sampler_label(const std::string& fingerprin
     return join({plain.substr(0, longest_before_hash), "~", hash_text(fingerprint)});
 }
 
+/// The two hashes of a dataset's files. Both are 0 if it has fewer than two, which cannot be in another order.
+struct FileOrder {
+    Key ordered = 0;
+    Key unordered = 0;
+
+    static FileOrder of(const FileHashes& files) {
+        if (files.count < 2) return {};
+        return {files.ordered, files.unordered};
+    }
+
+    bool is_known() const { return *this != FileOrder{}; }
+    bool is_reordering_of(const FileOrder& other) const {
+        return is_known() && other.is_known() && unordered == other.unordered && ordered != other.ordered;
+    }
+    bool operator==(const FileOrder&) const = default;
+};
+
 struct StateFields {
     Index size = 0;
     std::uint64_t seed = 0;
     std::string sampler{};
     Position at{};
+    FileOrder files{}; ///< Version 2 of the line adds these, and is written only if they are known.
 
     bool operator==(const StateFields&) const = default;
 };
@@ -63,15 +82,19 @@ public:
             refuse({"it has NUL bytes, as UTF-16 text and damaged files do"});
         if (take_word(rest) != "tensorloader-state") refuse({"it does not start with \"tensorloader-state\""});
         const auto version = take_number<Index>(rest, "v");
-        if (version != 1)
-            detail::fail(
-                {"the loader state has version ", version, ", but this tensorloader reads version 1. Upgrade it."});
+        if (version != 1 && version != 2)
+            detail::fail({"the loader state has version ", version,
+                          ", but this tensorloader reads versions 1 and 2. Upgrade it."});
         detail::StateFields fields;
         fields.size = take_number<Index>(rest, "size=");
         fields.seed = take_number<std::uint64_t>(rest, "seed=");
         fields.sampler = take_value(rest, "sampler=");
         fields.at.epoch = take_number<Index>(rest, "epoch=");
         fields.at.offset = take_number<Index>(rest, "position=");
+        if (version == 2) {
+            fields.files.unordered = take_number<std::uint64_t>(rest, "files=");
+            fields.files.ordered = take_number<std::uint64_t>(rest, "file-order=");
+        }
         LoaderState state(std::move(fields));
         if (take_number<std::uint64_t>(rest, "check=") != state.checksum()) refuse({"its checksum does not match"});
         if (!take_word(rest).empty()) refuse({"more text follows it"});
@@ -83,8 +106,13 @@ public:
 
 private:
     std::string body() const {
-        return detail::join({"tensorloader-state v1 size=", fields_.size, " seed=", fields_.seed,
-                             " sampler=", fields_.sampler, " epoch=", epoch(), " position=", position()});
+        const detail::FileOrder& files = fields_.files;
+        const std::string shared =
+            detail::join({" size=", fields_.size, " seed=", fields_.seed, " sampler=", fields_.sampler,
+                          " epoch=", epoch(), " position=", position()});
+        if (!files.is_known()) return detail::join({"tensorloader-state v1", shared});
+        return detail::join(
+            {"tensorloader-state v2", shared, " files=", files.unordered, " file-order=", files.ordered});
     }
 
     std::uint64_t checksum() const { return detail::hash_text(body()) >> 32; }

@@ -34,7 +34,11 @@ struct LoaderStats {
         constexpr int half = 500;
         if (per_mille < noticeable) return detail::join({"the loader keeps up: ", waiting});
         const char* judgement = per_mille < half ? "the loader slows the loop" : "the loader is the bottleneck";
-        return detail::join({judgement, ": ", waiting, "; try more workers or slots, pack, or cheaper reads"});
+        const char* no_workers =
+            "; there are no workers, which is the default for a process that is bound to one core, "
+            "as mpirun's are without --bind-to none";
+        return detail::join({judgement, ": ", waiting, "; try more workers or slots, pack, or cheaper reads",
+                             workers == 0 ? no_workers : ""});
     }
 };
 

@@ -8,8 +8,11 @@
 
 #include <algorithm>
 #include <concepts>
+#include <exception>
 #include <memory>
+#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace tensorloader::detail {
@@ -35,11 +38,11 @@ public:
 
     int size() const { return size_; }
 
-    /// Calls `function(task, member)` for each task, with `member` below `size()`. The function must not throw.
+    /// Calls `function(task, member)` for each task, with `member` below `size()`. If calls throw, the other
+    /// tasks still run, and then one of the exceptions is thrown here.
     template <std::invocable<Index, int> Function> void for_each(Index tasks, const Function& function) {
-        run(tasks, &function, [](const void* erased, Index task, int member) noexcept {
-            (*static_cast<const Function*>(erased))(task, member);
-        });
+        run(tasks, &function,
+            [](const void* erased, Index task, int member) { (*static_cast<const Function*>(erased))(task, member); });
     }
 
     /// Calls `function(first, length)` on pieces of [0, count).
@@ -51,7 +54,7 @@ public:
 
 private:
     /// Calls the job's function, whose type has been erased, with a task and a member.
-    using Call = void (*)(const void*, Index, int) noexcept;
+    using Call = void (*)(const void*, Index, int);
 
     /// What the threads use. `mutex` guards it all.
     struct Shared {
@@ -63,6 +66,7 @@ private:
         Index tasks = 0;
         Index taken = 0;
         Index done = 0;
+        std::exception_ptr error;
         bool stopping = false;
         std::vector<std::thread> threads;
 
@@ -72,8 +76,14 @@ private:
                 const Index task = taken;
                 ++taken;
                 lock.unlock();
-                call(function, task, member);
+                std::exception_ptr thrown;
+                try {
+                    call(function, task, member);
+                } catch (...) {
+                    thrown = std::current_exception();
+                }
                 relock(lock);
+                if (!error) error = std::move(thrown);
                 ++done;
                 if (done == tasks) finished.notify_one();
             }
@@ -95,8 +105,7 @@ private:
             return;
         }
         Shared& shared = *shared_;
-        while (std::ssize(shared.threads) + 1 < std::min<Index>(size_, tasks))
-            shared.threads.emplace_back(&Shared::run_thread, &shared, static_cast<int>(shared.threads.size()) + 1);
+        start_threads(std::min<Index>(size_, tasks) - 1);
         Lock lock = lock_briefly(shared.mutex);
         shared.function = function;
         shared.call = call;
@@ -106,9 +115,22 @@ private:
         shared.posted.notify_all();
         shared.run_tasks(lock, 0);
         while (shared.done < tasks) shared.finished.wait(lock);
+        if (shared.error) std::rethrow_exception(std::exchange(shared.error, nullptr));
+    }
+
+    /// If the system refuses a thread, the team goes on with those that it has, which changes no result.
+    void start_threads(Index wanted) {
+        std::vector<std::thread>& threads = shared_->threads;
+        try {
+            while (std::ssize(threads) < std::min(wanted, most_threads_))
+                threads.emplace_back(&Shared::run_thread, shared_.get(), static_cast<int>(threads.size()) + 1);
+        } catch (const std::system_error&) {
+            most_threads_ = std::ssize(threads);
+        }
     }
 
     int size_;
+    Index most_threads_ = size_ - 1; ///< Beside the caller's.
     std::unique_ptr<Shared> shared_ = std::make_unique<Shared>();
     ForkDetector fork_;
 };

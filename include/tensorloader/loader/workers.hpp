@@ -30,6 +30,19 @@ public:
     /// Tells how long the caller spent on its last batch. The caller holds the ring's lock.
     void set_pace(Clock::duration pace) { idle_.set_pace(pace); }
 
+    bool is_own_thread() const {
+        for (const std::thread& thread : threads_)
+            if (thread.get_id() == std::this_thread::get_id()) return true;
+        return false;
+    }
+
+    /// For a loader that a dataset or a sampler destroys on one of these threads, which is then still in the middle of
+    /// its work. This stops the other threads, and the calling one releases `engine` as the last thing that it does.
+    void stop_from_own_thread(std::shared_ptr<void> engine) {
+        stop();
+        engine_to_release_ = std::move(engine);
+    }
+
 private:
     void run() {
         backend_.start_worker();
@@ -41,6 +54,9 @@ private:
             else
                 idle_.wait(lock, naps);
         }
+        // Releasing the engine destroys this object and the mutex, so the lock goes first.
+        const std::shared_ptr<void> engine = std::move(engine_to_release_);
+        lock.unlock();
     }
 
     /// Waits for the batches that are being made. Nothing will be filled after that, so it closes the pool too.
@@ -50,15 +66,17 @@ private:
         ring_.pool().to_producers.notify_all();
         lock.unlock();
         for (std::thread& thread : threads_) {
-            // A dataset that calls exit() destroys a static loader on one of that loader's own threads.
             if (thread.get_id() == std::this_thread::get_id())
                 thread.detach();
             else if (thread.joinable())
                 thread.join();
         }
+        // An error's destructor is a user's code, and must not hold up a thread that is giving a batch back.
+        std::vector<std::exception_ptr> errors;
         lock.lock();
-        ring_.discard();
+        ring_.discard(&errors);
         ring_.pool().close();
+        lock.unlock();
     }
 
     Ring& ring_;
@@ -66,6 +84,7 @@ private:
     const Backend& backend_;
     IdlePolicy idle_;
     bool stopping_ = false;
+    std::shared_ptr<void> engine_to_release_;
     std::vector<std::thread> threads_;
 };
 

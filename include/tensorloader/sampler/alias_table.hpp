@@ -1,10 +1,9 @@
 // Walker's alias table, which draws a sample in proportion to its weight in constant time.
 #pragma once
 
-#include <tensorloader/core/half.hpp>
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/random.hpp>
 
-#include <limits>
 #include <vector>
 
 namespace tensorloader::detail {
@@ -14,11 +13,13 @@ namespace tensorloader::detail {
 /// to 2^-32 of their mean.
 class AliasTable {
 public:
-    explicit AliasTable(const std::vector<double>& weights) {
+    explicit AliasTable(const std::vector<double>& weights) try {
         check_count(weights.size());
         const std::uint32_t heaviest = check_weights(weights);
         for (const double weight : weights) hash_ = derive(hash_, weight == 0 ? 0 : bits_as<std::uint64_t>(weight));
         fill_columns(masses_of(weights, weights[heaviest]), heaviest);
+    } catch (...) {
+        detail::rethrow_as_error("Weighted");
     }
 
     static void check_count(std::size_t count) {
@@ -50,7 +51,7 @@ private:
     static std::uint32_t check_weights(const std::vector<double>& weights) {
         std::uint32_t heaviest = 0;
         for (std::uint32_t i = 0; i < weights.size(); ++i) {
-            if (!(weights[i] >= 0 && weights[i] <= std::numeric_limits<double>::max()))
+            if (!is_finite(weights[i]) || weights[i] < 0)
                 fail({"Weighted: weight ", i, " is ", weights[i], ". Weights must be finite and not negative."});
             if (weights[i] > weights[heaviest]) heaviest = i;
         }

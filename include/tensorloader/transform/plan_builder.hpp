@@ -1,6 +1,8 @@
 // Checks a field's steps and folds them into one plan that means what they would if applied in order.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/transform/plan.hpp>
 #include <tensorloader/transform/step_data.hpp>
 
@@ -40,7 +42,9 @@ public:
         step_name_ = "scale or normalize";
         for (const Coefficients& c : plan_.coefficients) {
             const bool underflows = (plan_.wide() ? c.a : static_cast<float>(c.a)) == 0;
-            const bool is_in_range = std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most;
+            const bool are_finite = is_finite(c.a) && is_finite(c.b) && is_finite(c.fill);
+            const bool is_in_range =
+                are_finite && std::fabs(c.a) <= most && std::fabs(c.b) <= most && std::fabs(c.fill) <= most;
             if (underflows || !is_in_range)
                 refuse({"the steps come to x * ", c.a, " + ", c.b,
                         ", which overflows or underflows. Check the factors and deviations."});
@@ -173,6 +177,8 @@ private:
         if (reshaped_image_) refuse({"a reshape stands between image steps. Put it before them all, or after."});
         if (axes != "HW" && axes != "HWC" && axes != "CHW")
             refuse({describe(plan_.output), " is not an image. It needs the layout HW, HWC or CHW: reshape it first."});
+        if (plan_.classes == 0 && looks_channels_first(plan_.output))
+            warn({"on(\"", plan_.source.name, "\", ...): ", step_name_, ": ", describe_assumed_layout(plan_.output)});
         if (!is_image_) begin_image(axes.size() == 3, axes == "CHW");
         return axes.size() == 3;
     }

@@ -120,7 +120,7 @@ public:
 
     /// Copies the first `rows` rows to host memory, and waits for the consumer's stream.
     std::unique_ptr<Buffers> to_host(const Schema& schema, Index rows) const {
-        auto result = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows));
+        auto result = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows), Pages::ordinary);
         copy_to(*result, schema, rows, cudaMemcpyDeviceToHost);
         return result;
     }

@@ -1,6 +1,7 @@
 // The value of one output element, worked out the slow and plain way.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/half.hpp>
 #include <tensorloader/core/random.hpp>
@@ -37,7 +38,7 @@ inline constexpr FloatPrecision bfloat16_precision{.digits = 8, .least_exponent 
 
 /// Returns the nearest number of that precision. Ties go to even.
 inline double round_to(Exact value, FloatPrecision precision) {
-    if (value == 0 || std::isinf(value)) return static_cast<double>(value);
+    if (value == 0 || !is_finite(static_cast<double>(value))) return static_cast<double>(value);
     const int last_digit = std::max(std::ilogb(value) - precision.digits + 1, precision.least_exponent);
     const Exact units = std::nearbyint(std::ldexp(value, -last_digit));
     return static_cast<double>(std::ldexp(units, last_digit));
@@ -48,12 +49,12 @@ inline double round_to(Exact value, FloatPrecision precision) {
 template <Element T> T narrow(Exact value) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::integral<T>) {
-        if (std::isnan(value)) return 0;
+        if (is_nan(static_cast<double>(value))) return 0;
         if (value <= Limits::min()) return Limits::min();
         if (value >= Limits::max()) return Limits::max();
         return static_cast<T>(value);
     } else {
-        if (std::isnan(value)) return static_cast<T>(std::numeric_limits<double>::quiet_NaN());
+        if (is_nan(static_cast<double>(value))) return static_cast<T>(std::numeric_limits<double>::quiet_NaN());
         if constexpr (std::same_as<T, float16>) return T(round_to(value, float16_precision));
         if constexpr (std::same_as<T, bfloat16>) return T(round_to(value, bfloat16_precision));
         if constexpr (std::floating_point<T>) return static_cast<T>(value);

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/this_process.hpp>
 
 #include <sched.h>
 
@@ -12,16 +13,6 @@
 #include <thread>
 
 namespace tensorloader::detail {
-
-/// The start of a small system file, or nothing if it cannot be read.
-inline std::string read_system_file(const std::string& path) {
-    std::FILE* file = std::fopen(path.c_str(), "re");
-    if (file == nullptr) return {};
-    char text[8192];
-    const std::size_t length = std::fread(text, 1, sizeof text, file);
-    std::fclose(file);
-    return {text, length};
-}
 
 /// The CPU quota of the control group in `folder`, in cores rounded up, or `max_size` if it has none.
 inline Index quota_of_group(const std::string& folder, bool is_version_2) {
