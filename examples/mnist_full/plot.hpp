@@ -55,9 +55,11 @@ struct PlotPanel {
     static constexpr double label_gap = 6;  ///< A value's label ends this far left of its grid line.
     static constexpr double label_drop = 4; ///< Its baseline is this far below the line, which centres it.
 
+    using Quantity = double Curves::Point::*;
+
     double left;
     const char* title;
-    double Curves::Point::*value;
+    Quantity value;
     const char* colour;
 
     void draw(std::ostream& out, const std::vector<Curves::Point>& points) const {

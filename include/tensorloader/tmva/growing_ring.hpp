@@ -1,6 +1,7 @@
 // The slots of a TTensorDataLoader. They are used in rotation, and a caller that holds them all gets a new one.
 #pragma once
 
+#include <tensorloader/loader/lease.hpp>
 #include <tensorloader/loader/signal.hpp>
 #include <tensorloader/loader/slot_pool.hpp>
 #include <tensorloader/tmva/common.hpp>
