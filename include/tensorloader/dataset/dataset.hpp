@@ -30,12 +30,12 @@ using Body = std::shared_ptr<const DatasetBody>;
 /// The shared inside of an AnyDataset. The library's datasets derive from it.
 class DatasetBody : public Paged {
 public:
-    DatasetBody(Index count, Schema fields, Origin from = {})
+    TENSORLOADER_COLD DatasetBody(Index count, Schema fields, Origin from = {})
         : size(count), schema(std::move(fields)), origin(std::move(from)) {
         if (size < 0 || size > max_size) fail({"a dataset has from 0 to 2^62 samples, not ", size, "."});
         check_schema(schema);
     }
-    virtual ~DatasetBody() = default;
+    TENSORLOADER_COLD virtual ~DatasetBody() = default;
 
     /// The indices are in range. A field that is in memory may have a null column, and is then left out.
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
@@ -120,7 +120,7 @@ namespace detail {
 
 template <Dataset Data> Body body_of(Data data) { return detail_body(AnyDataset(std::move(data))); }
 
-template <std::derived_from<DatasetBody> Kind, class... Arguments> AnyDataset make_dataset(Arguments&&... arguments) {
+template <std::derived_from<DatasetBody> Kind, class... Arguments> TENSORLOADER_COLD AnyDataset make_dataset(Arguments&&... arguments) {
     return AnyDataset(Body(new Kind(std::forward<Arguments>(arguments)...)));
 }
 

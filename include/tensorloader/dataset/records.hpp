@@ -8,7 +8,7 @@
 namespace tensorloader::detail {
 
 /// Where each field starts in a row, and then the row's length. Both are multiples of `alignment`.
-inline std::vector<Index> record_offsets(const Schema& schema, Index alignment = 1) {
+TENSORLOADER_COLD inline std::vector<Index> record_offsets(const Schema& schema, Index alignment = 1) {
     check_schema(schema);
     std::vector<Index> offsets{0};
     for (const Field& field : schema) offsets.push_back(offsets.back() + round_up(bytes_of(field), alignment));
