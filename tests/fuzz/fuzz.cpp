@@ -6,6 +6,8 @@
 #include <tensorloader/io/images.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/pnm.hpp>
+#include <tensorloader/io/records.hpp>
+#include <tensorloader/io/tokens.hpp>
 #include <tensorloader/onnx/load.hpp>
 #include <tensorloader/tensorloader.hpp>
 
@@ -68,12 +70,37 @@ void state(std::string_view bytes) {
     require(tl::LoaderState::parse(line).to_string() == line);
 }
 
+void tokens(std::string_view bytes) {
+    constexpr tl::DType types[] = {tl::DType::u16, tl::DType::u8, tl::DType::i32, tl::DType::i64};
+    constexpr tl::Index skips[] = {0, 3, 1024};
+    tl::set_warning_handler([](std::string_view /*warning*/) {});
+    const char* file = write(bytes);
+    for (const tl::DType dtype : types) {
+        for (const tl::Index skip : skips) {
+            try {
+                read_ends(tl::open_tokens(file, {.length = 2, .dtype = dtype, .skip = skip}));
+            } catch (const tl::Error&) {
+                continue; // Other options may fit the file.
+            }
+        }
+    }
+    read_ends(tl::open_records(file, {{"x", tl::DType::u16}}));
+}
+
+void token_index(std::string_view bytes) {
+    tl::set_warning_handler([](std::string_view /*warning*/) {});
+    write(bytes, "input.idx");
+    read_ends(tl::open_tokens(write(std::string(36, '\1'), "input.bin"), {.length = 2}));
+}
+
 const std::map<std::string, void (*)(std::string_view)> targets{
     {"csv", csv},
     {"datarepo", datarepo},
     {"image", image},
     {"pnm", pnm},
     {"state", state},
+    {"tokens", tokens},
+    {"token_index", token_index},
     {"idx", [](std::string_view bytes) { read_ends(tl::open_idx(write(bytes))); }},
     {"npy", [](std::string_view bytes) { read_ends(tl::open_npy(write(bytes))); }},
     {"onnx", [](std::string_view bytes) { tl::onnx::load(write(bytes)).summary(); }}};

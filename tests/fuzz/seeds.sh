@@ -15,6 +15,11 @@ printf "\x93NUMPY\2\0\x3a\0\0\0{'descr': '<f4', 'fortran_order': False, 'shape':
 printf 'P2\n# c\n2 2 300\n1 2 3 4\n' >pnm/plain
 printf 'P6 1 2 255\nabcdef' >pnm/raw
 printf 'tensorloader-state v1 size=100 seed=42 sampler=shuffle epoch=2 position=30 check=2813338165' >state/line
+mkdir -p tokens token_index
+{ printf '\x88\xd8\x34\1\1\0\0\0\4\0\0\0' && head -c 1012 /dev/zero && printf abcdefgh; } >tokens/llm_c
+printf "\x93NUMPY\1\0\x3a\0{'descr': '>i2', 'fortran_order': False, 'shape': (4,), }\nabcdefgh" >tokens/npy
+seq 400 | tee tokens/text | iconv -t UTF-32LE >tokens/wide
+printf 'MMIDIDX\0\0\1\0\0\0\0\0\0\0\4\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\0\0\0\0' >token_index/one
 for model in /usr/share/libonnx-testdata/data/{node,pytorch-converted}/*/model.onnx; do
     cp "$model" "onnx/$(basename "${model%/*}")"
 done

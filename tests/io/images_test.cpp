@@ -1,4 +1,5 @@
 #include "io/pictures.hpp"
+#include "support/warnings.hpp"
 
 #include <tensorloader/io/image/reader.hpp>
 
@@ -31,12 +32,14 @@ TEST_CASE("subfolders are classes in sorted order, and other files are passed ov
     folder.write("Zebra/z.jpeg", flat(10).jpeg(1, true));
     for (const char* stray : {"dog/._a.jpg", ".cache/a.png", "__MACOSX/dog/a.jpg", "dog/Thumbs.db", "cover.png"})
         folder.write(stray, "?");
-    const tl::ImageFolder images = tl::open_images(folder.path, {.height = 1, .width = 1, .channels = 1});
+    const tl::ImageFolder images =
+        tl::open_images(folder.path, {.height = 1, .width = 1, .channels = 1, .skip_other_images = true});
     CHECK(images.classes() == Words{"Zebra", "cat", "dog"});
     CHECK(as_doubles(images, "image") == Doubles{10, 20, 30, 40});
     CHECK(as_doubles(images, "label") == Doubles{0, 1, 2, 2});
     CHECK(images.path(1) == folder.path / "cat/deep/x.JPEG");
     CHECK(images.passed_over() == std::vector{folder.path / "cover.png", folder.path / "dog/Thumbs.db"});
+    std::filesystem::remove(folder.path / "cover.png");
     CHECK(as_doubles(tl::open_images(folder.path, {.classes = {"dog", "ant", "cat", "Zebra"}}), "label") ==
           Doubles{3, 2, 0, 0});
     CHECK(tl::open_images(folder.path / "dog").schema() == tl::Schema{{"image", DType::u8, {224, 224, 3}, "HWC"}});
@@ -51,6 +54,79 @@ TEST_CASE("subfolders are classes in sorted order, and other files are passed ov
     CHECK_ERROR("not classes", tl::open_images(folder.path / "eel"));
     folder.write("dog/thumbs/a.png", "?");
     CHECK_ERROR("2 images beside its subfolders", tl::open_images(folder.path / "dog"));
+}
+
+TEST_CASE("images that are passed over give one warning, and other files give none") {
+    const ScratchFolder folder;
+    for (const char* name : {"cat/a.png", "dog/a.png"}) folder.write(name, flat(1).png());
+    for (const char* name : {"cat/boxes.txt", "cat/a.xml", "dog/Thumbs.db", "README", "dog/.b.webp"})
+        folder.write(name, "?");
+    CHECK_NO_WARNING(tl::open_images(folder.path));
+    for (const char* name : {"cat/b.webp", "cat/c.BMP", "dog/deep/d.tiff"}) folder.write(name, "?");
+    CHECK_WARNING("3 files that may be images, such as " + (folder.path / "cat/b.webp").string(),
+                  tl::open_images(folder.path));
+    for (const char* name : {"dog/no_ending", "dog/e.jpg_large", "beside.jpg"}) folder.write(name, flat(1).jpeg());
+    std::filesystem::create_symlink("unmounted", folder.path / "eel");
+    CHECK_WARNING("7 files", tl::open_images(folder.path));
+    CHECK_NO_WARNING(tl::open_images(folder.path, {.skip_other_images = true}));
+}
+
+TEST_CASE("subfolders that are probably no classes give a warning") {
+    const ScratchFolder folder;
+    for (const char* name : {"one/images/a.png", "pairs/images/a.png", "pairs/masks/a.png", "sets/val/a.png",
+                             "sets/test/a.png", "good/n01/images/a.png", "good/n02/images/a.png"})
+        folder.write(name, "?");
+    CHECK_WARNING("only subfolder is \"images\"", tl::open_images(folder.path / "one"));
+    CHECK_WARNING("\"images\" is taken for a class", tl::open_images(folder.path / "pairs"));
+    CHECK_WARNING("test sets", tl::open_images(folder.path / "sets"));
+    CHECK_NO_WARNING(tl::open_images(folder.path / "one", {.classes = {"images"}}));
+    CHECK_NO_WARNING(tl::open_images(folder.path / "one/images"));
+    CHECK_NO_WARNING(tl::open_images(folder.path / "good"));
+}
+
+TEST_CASE("a link to a folder is a class") {
+    const ScratchFolder folder;
+    for (const char* name : {"set/cat/a.png", "elsewhere/a.png"}) folder.write(name, "?");
+    std::filesystem::create_symlink("../elsewhere", folder.path / "set/dog");
+    CHECK(tl::open_images(folder.path / "set").classes() == Words{"cat", "dog"});
+}
+
+TEST_CASE("only chooses some subfolders, and a label means its class") {
+    const ScratchFolder folder;
+    for (const char* name : {"ant/a.png", "bee/a.png", "bee/b.webp", "cat/a.png", "cat/b.png", "empty/a.txt"})
+        folder.write(name, "?");
+    const tl::ImageFolder chosen = tl::open_images(folder.path, {.only = {"cat", "ant"}});
+    CHECK(chosen.classes() == Words{"cat", "ant"});
+    CHECK(detail_body(chosen)->origin.meaning_of(1)->at(0).words == Words{"cat", "ant"});
+    CHECK(chosen.passed_over().empty());
+    REQUIRE(chosen.size() == 3);
+    CHECK(List{chosen.label(0), chosen.label(1), chosen.label(2)} == List{1, 0, 0});
+    CHECK(tl::open_images(folder.path, {.classes = {"ant", "bee", "cat"}, .only = {"cat"}}).label(0) == 2);
+    CHECK_ERROR("\"cow\", but there is no such subfolder", tl::open_images(folder.path, {.only = {"ant", "cow"}}));
+    CHECK_ERROR("\"ant\" twice", tl::open_images(folder.path, {.only = {"ant", "ant"}}));
+    CHECK_ERROR("Take it out of only", tl::open_images(folder.path, {.only = {"ant", "empty"}}));
+    CHECK_ERROR("not among classes", tl::open_images(folder.path, {.classes = {"ant"}, .only = {"cat"}}));
+}
+
+TEST_CASE("a file that is cut short fails whatever the crop") {
+    const Picture tall = ramps(256, 16);
+    const tl::ImageOptions middle{16, 16};
+    for (const std::string& file : {tall.jpeg(), tall.jpeg(1, true), tall.jpeg(1, false, true), tall.png()}) {
+        CHECK(load_picture(file + "a trailer", middle) == load_picture(file, middle));
+        const std::string cut = file.substr(0, file.size() - 30);
+        CHECK_ERROR("cannot be decoded", load_picture(cut, middle));
+        CHECK_ERROR("cannot be decoded", load_picture(cut + std::string(30, '\0'), middle));
+    }
+    // A thumbnail in the header has an end of its own.
+    const std::string with_thumbnail = tall.jpeg().insert(2, std::string("\xff\xe2\0\6\xff\xd8\xff\xd9", 8));
+    CHECK_ERROR("cut short", load_picture(with_thumbnail.substr(0, with_thumbnail.size() - 30), middle));
+}
+
+TEST_CASE("a bad arithmetic code in a JPEG is damage") {
+    std::string file = ramps(64, 64).jpeg(1, false, true);
+    const std::size_t scan = file.rfind("\xff\xda") + 14;
+    for (std::size_t at = scan; at + 4 < file.size(); at += 2) file.replace(at, 2, std::string("\xff\0", 2));
+    CHECK_ERROR("bad arithmetic code", load_picture(file, {64, 64}));
 }
 
 TEST_CASE("a damaged image is named, or left out by check") {
@@ -158,6 +234,19 @@ TEST_CASE("each EXIF orientation is turned upright") {
         const tl::ImageOptions options{20, 30, tl::RandomResizedCrop{}};
         CHECK(largest_difference(load_picture(file, options), load_picture(turned.png(), options)) <= 1);
     }
+}
+
+TEST_CASE("a PNG's orientation may follow its pixels, and exif = false leaves them as stored") {
+    const Picture stored{2, 2, 1, {1, 2, 3, 4}};
+    std::string late = stored.png();
+    late.insert(late.rfind("IEND") - 4, Picture::chunk("eXIf", Picture::exif(6)));
+    CHECK(as_doubles(tl::open_image(ScratchFolder().write("a", late)), "image") == Doubles{3, 1, 4, 2});
+    for (const std::string& file : {stored.png(6), late}) {
+        CHECK(load_picture(file, {.height = 2, .width = 2, .channels = 1}) == Doubles{3, 1, 4, 2});
+        CHECK(load_picture(file, {.height = 2, .width = 2, .channels = 1, .exif = false}) == Doubles{1, 2, 3, 4});
+    }
+    CHECK(load_picture(ramps(40, 60).jpeg(6), {.height = 8, .width = 12, .exif = false}) ==
+          load_picture(ramps(40, 60).jpeg(), {8, 12}));
 }
 
 TEST_CASE("transparency is ignored, or laid over a background") {

@@ -1,37 +1,13 @@
-#include "support/files.hpp"
+#include "io/numpy_files.hpp"
 
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 
-#include <zip.h>
-
 namespace numpy_test {
 
-using namespace std::string_literals;
-
-std::string with_header(const std::string& text, const std::string& data, char version = 1) {
-    std::string length = raw<std::uint32_t>({static_cast<std::uint32_t>(text.size() + 1)});
-    return "\x93NUMPY"s + version + '\0' + length.substr(0, version == 1 ? 2 : 4) + text + '\n' + data;
-}
-
-std::string npy(const std::string& type, const std::string& shape, const std::string& data, bool fortran = false,
-                char version = 1) {
-    return with_header("{'descr': " + type + ", 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': (" +
-                           shape + "), }",
-                       data, version);
-}
+using namespace numpy_files;
 
 tl::AnyDataset open(const std::string& bytes) { return tl::open_npy(ScratchFolder().write("f.npy", bytes), "x"); }
-
-std::string archive(const std::vector<std::pair<std::string, std::string>>& members, int method = ZIP_CM_DEFLATE) {
-    const ScratchFolder folder;
-    zip_t* zip = zip_open((folder.path / "a").c_str(), ZIP_CREATE, nullptr);
-    for (const auto& [name, bytes] : members)
-        zip_set_file_compression(
-            zip, zip_file_add(zip, name.c_str(), zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0), method, 0);
-    zip_close(zip);
-    return folder.read("a");
-}
 
 tl::AnyDataset open_archive(const std::string& bytes, const std::vector<std::string>& arrays = {}) {
     return tl::open_npz(ScratchFolder().write("f.npz", bytes), arrays);
@@ -61,6 +37,21 @@ TEST_CASE("an array in Fortran's order comes out in C's") {
     const std::string file = npy("'<i4'", "131, 5, 3", raw(stored), true);
     CHECK(as_doubles(open(file)) == count_to(std::ssize(stored)));
     CHECK(as_doubles(open_archive(archive({{"x.npy", file}}))) == count_to(std::ssize(stored)));
+}
+
+TEST_CASE("an array in Fortran's order that is read in several bands comes out in C's") {
+    constexpr Index samples = 200001;
+    List stored;
+    for (Index column = 0; column < 3; ++column)
+        for (Index sample = 0; sample < samples; ++sample) stored.push_back(3 * sample + column);
+    const tl::AnyDataset data = open(npy("'<i8'", "200001, 3", raw(stored), true));
+    CHECK(xs(DataLoader(data, {.batch_size = samples, .workers = 0}).next()) == iota(3 * samples));
+}
+
+TEST_CASE("a .npy header of several pages is read") {
+    const std::string text = "{'descr': 'u1', 'fortran_order': False, 'shape': (2,)}" + std::string(9000, ' ');
+    for (const char version : {'\1', '\2'})
+        CHECK(as_doubles(open(with_header(text, "\7\6", version))) == Doubles{7, 6});
 }
 
 TEST_CASE("arrays that are not numbers, and damaged .npy files, are refused by name") {

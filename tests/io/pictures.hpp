@@ -58,7 +58,7 @@ struct Picture {
                big_endian(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
     }
 
-    std::string jpeg(int orientation = 1, bool progressive = false) const {
+    std::string jpeg(int orientation = 1, bool progressive = false, bool arithmetic = false) const {
         jpeg_compress_struct info{};
         jpeg_error_mgr errors{};
         info.err = jpeg_std_error(&errors);
@@ -73,6 +73,7 @@ struct Picture {
         jpeg_set_defaults(&info);
         jpeg_set_quality(&info, 95, TRUE);
         if (progressive) jpeg_simple_progression(&info);
+        info.arith_code = arithmetic ? TRUE : FALSE;
         jpeg_start_compress(&info, TRUE);
         const std::string marker = std::string("Exif\0\0", 6) + exif(orientation);
         jpeg_write_marker(&info, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(marker.data()), marker.size());

@@ -49,6 +49,25 @@ TEST_CASE("public PNM files have their published sums" * doctest::test_suite("pu
     CHECK(sum("hopper.ppm") == List{49152, 20, 4345122});
 }
 
+TEST_CASE("replace_file makes the file that a dangling link names, and takes the longest name") {
+    namespace fs = std::filesystem;
+    const ScratchFolder folder;
+    fs::create_directory(folder.path / "runs");
+    fs::create_symlink("runs/latest", folder.path / "link");
+    fs::create_symlink("new", folder.path / "runs/latest");
+    tl::replace_file(folder.path / "link", "bytes");
+    CHECK(fs::is_symlink(folder.path / "link"));
+    CHECK(fs::is_symlink(folder.path / "runs/latest"));
+    CHECK(folder.read("runs/new") == "bytes");
+    fs::create_symlink("loop", folder.path / "loop");
+    CHECK_ERROR("loop: it cannot be written", tl::replace_file(folder.path / "loop", ""));
+
+    const std::string longest(255, 'n');
+    tl::replace_file(folder.path / longest, "bytes");
+    CHECK(folder.read(longest) == "bytes");
+    CHECK_ERROR("too long", tl::replace_file(folder.path / (longest + 'n'), ""));
+}
+
 TEST_CASE("replace_file follows a link, keeps permissions, and leaves nothing behind when it fails") {
     namespace fs = std::filesystem;
     const ScratchFolder folder;

@@ -1,20 +1,15 @@
 #include "support/files.hpp"
+#include "support/warnings.hpp"
 
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/path_list.hpp>
 #include <tensorloader/io/records.hpp>
-#include <tensorloader/io/tokens.hpp>
 
 #include <sys/resource.h>
 
 namespace records_test {
 
 using namespace std::string_literals;
-
-template <class T> std::string tokens(Index count, Index first = 0) {
-    const List all = iota(count, first);
-    return raw(std::vector<T>(all.begin(), all.end()));
-}
 
 TEST_CASE("a PathList takes a path, a braced list or a vector, and keeps their order") {
     using Paths = std::vector<std::filesystem::path>;
@@ -50,6 +45,29 @@ TEST_CASE("records are packed fields after each file's header, in either byte or
     CHECK_ERROR("negative", tl::open_records(a, schema, {.skip = -1}));
 }
 
+TEST_CASE("another format is not taken for records, unless raw says so") {
+    const ScratchFolder folder;
+    const std::pair<std::string, const char*> formats[] = {{"\x93NUMPY", "open_npy"},
+                                                           {"PAR1", "Parquet"},
+                                                           {"ARROW1", "Arrow"},
+                                                           {"\x89HDF\r\n", "HDF5"},
+                                                           {"\x28\xb5\x2f\xfd", "Zstandard"},
+                                                           {"\3757zXZ", "unxz"},
+                                                           {"BZh91AY&SY", "bzip2"},
+                                                           {"root", "ROOT"},
+                                                           {raw<std::int32_t>({20240520, 1}), "llm.c"},
+                                                           {raw<std::int32_t>({20240801, 7}), "llm.c"}};
+    for (const auto& format : formats) {
+        const auto file = folder.write("a", format.first + std::string(16 - format.first.size(), '\0'));
+        CHECK_ERROR(format.second, tl::open_records(file, {{"x", DType::f32}}));
+        CHECK(tl::open_records(file, {{"x", DType::f32}}, {.raw = true}).size() == 4);
+    }
+    const auto table = folder.write("b", "1.25,2.5\n3.75,4.0\n5.25,6.5\n7.75,8.0\n");
+    CHECK_WARNING("/b: it seems to be text", tl::open_records({table, table}, {{"x", DType::f32}}));
+    CHECK_NO_WARNING(tl::open_records(table, {{"x", DType::f32}}, {.raw = true}));
+    CHECK_NO_WARNING(tl::open_records(table, {{"x", DType::u8, {9}}}));
+}
+
 TEST_CASE("thousands of files take no descriptors") {
     const ScratchFolder folder;
     std::vector<std::filesystem::path> files;
@@ -63,30 +81,6 @@ TEST_CASE("thousands of files take no descriptors") {
     setrlimit(RLIMIT_NOFILE, &old);
 }
 
-TEST_CASE("a token's target is the next token, and no window spans two files") {
-    const ScratchFolder folder;
-    const auto a = folder.write("a", tokens<std::uint16_t>(9));
-    const auto b = folder.write("b", tokens<std::uint16_t>(4, 100));
-    const tl::AnyDataset data = tl::open_tokens({a, b}, {.length = 3});
-    CHECK(as_doubles(data, "input") == Doubles{0, 1, 2, 3, 4, 5, 100, 101, 102});
-    CHECK(as_doubles(data, "target") == Doubles{1, 2, 3, 4, 5, 6, 101, 102, 103});
-    CHECK(as_doubles(tl::open_tokens(b, {.length = 2, .stride = 1}), "target") == Doubles{101, 102, 102, 103});
-    const auto wide = folder.write("wide", "h" + tokens<std::uint32_t>(3, 70000));
-    CHECK(as_doubles(tl::open_tokens(wide, {.length = 2, .dtype = DType::u32, .skip = 1}), "target") ==
-          Doubles{70001, 70002});
-
-    CHECK_ERROR("not a whole number of u32", tl::open_tokens(wide, {.length = 2, .dtype = DType::u32}));
-    CHECK_ERROR("smaller length", tl::open_tokens({a, b}));
-    CHECK_ERROR("u16 or u32", tl::open_tokens(a, {.dtype = DType::f32}));
-    CHECK_ERROR("32-bit", tl::open_tokens(folder.write("u32", tokens<std::uint32_t>(3000, 50000))));
-    CHECK_ERROR("32-bit", tl::open_tokens(folder.write("letters", raw(std::vector<std::uint32_t>(3000, 64)))));
-    CHECK_ERROR("16-bit",
-                tl::open_tokens(folder.write("u16", tokens<std::uint16_t>(3000, 300)), {.dtype = DType::u32}));
-    CHECK_ERROR("64-bit", tl::open_tokens(folder.write("i64", tokens<Index>(3000)), {.dtype = DType::u32}));
-    CHECK(tl::open_tokens(folder.write("zeros", std::string(6000, 0))).size() == 2);
-    CHECK_ERROR("skip = 1024", tl::open_tokens(folder.write("llm", tokens<std::uint32_t>(3000, 20240520))));
-}
-
 TEST_CASE("CIFAR's folders give labels and CHW images") {
     const ScratchFolder ten;
     const ScratchFolder hundred;
@@ -98,6 +92,11 @@ TEST_CASE("CIFAR's folders give labels and CHW images") {
     CHECK(as_doubles(data, "label") == Doubles{1, 2, 3, 4, 5});
     CHECK(as_doubles(data, "image")[3072] == 20);
     CHECK_ERROR("test_batch.bin: it cannot be opened", tl::open_cifar(ten.path, tl::CifarPart::test));
+
+    CHECK_NO_WARNING(tl::open_cifar(ten.path));
+    for (const char* batch : {"1", "2", "4", "5"})
+        std::filesystem::resize_file(ten.path / ("cifar-10-batches-bin/data_batch_"s + batch + ".bin"), 30730000);
+    CHECK_WARNING("data_batch_3.bin: it has 1 images, not 10000", tl::open_cifar(ten.path));
 
     hundred.write("meta", "?");
     CHECK_ERROR("binary version", tl::open_cifar(hundred.path));

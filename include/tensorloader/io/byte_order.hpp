@@ -28,13 +28,16 @@ inline void swap_bytes(std::byte* data, Index bytes, Index element_bytes) {
 /// bytes as they are stored.
 class SwappedDataset final : public DatasetBody {
 public:
-    explicit SwappedDataset(Body stored) : DatasetBody(stored->size, stored->schema), stored_(std::move(stored)) {}
+    explicit SwappedDataset(Body stored)
+        : DatasetBody(stored->size, stored->schema, stored->origin), stored_(std::move(stored)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         stored_->read(indices, rows);
-        for (std::size_t field = 0; field < schema.size(); ++field)
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            if (rows.columns[field].data == nullptr) continue;
             for (std::size_t k = 0; k < indices.size(); ++k)
                 swap_bytes(rows.at(field, k), rows.columns[field].row_bytes, size_of(schema[field].dtype));
+        }
     }
 
     void advise(Index first, Index count, Advice advice) const override { stored_->advise(first, count, advice); }

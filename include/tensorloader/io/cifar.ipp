@@ -5,10 +5,14 @@
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/records.hpp>
 
+#include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <system_error>
 #include <vector>
@@ -17,8 +21,10 @@ namespace tensorloader {
 namespace detail {
 
 inline bool has_file(const std::filesystem::path& folder, const char* name) {
-    std::error_code ignored;
-    return std::filesystem::exists(folder / name, ignored);
+    std::error_code error;
+    const bool exists = std::filesystem::exists(folder / name, error);
+    refuse_machine_trouble(error, folder.c_str());
+    return exists;
 }
 
 inline bool has_cifar10(const std::filesystem::path& folder) {
@@ -42,9 +48,23 @@ inline std::filesystem::path find_cifar(const std::filesystem::path& folder) {
          ": there is no data_batch_1.bin or train.bin in it. Give the folder that CIFAR's binary version unpacks to."});
 }
 
+/// The files have no header, so only the others show that one was cut short between two images.
+inline void warn_of_short_batch(const std::vector<std::filesystem::path>& batches) {
+    constexpr std::uintmax_t image_bytes = 1 + 3 * 32 * 32;
+    constexpr std::uintmax_t published_images = 10000;
+    std::vector<std::uintmax_t> images;
+    images.reserve(batches.size());
+    for (const std::filesystem::path& batch : batches)
+        images.push_back(std::filesystem::file_size(batch) / image_bytes);
+    const auto [fewest, most] = std::minmax_element(images.begin(), images.end());
+    if (*most == published_images && *fewest < published_images)
+        warn({batches[fewest - images.begin()].native(), ": it has ", *fewest, " images, not ", published_images,
+              ". Download it again or, if that is meant, read the files with open_records."});
+}
+
 } // namespace detail
 
-TENSORLOADER_ENTRY AnyDataset open_cifar(const std::filesystem::path& folder, CifarPart part) {
+TENSORLOADER_ENTRY AnyDataset open_cifar(const std::filesystem::path& folder, CifarPart part) try {
     const std::filesystem::path found = detail::find_cifar(folder);
     const bool train = part == CifarPart::train;
     const Field label{"label", DType::u8};
@@ -55,7 +75,11 @@ TENSORLOADER_ENTRY AnyDataset open_cifar(const std::filesystem::path& folder, Ci
     constexpr int training_files = 5;
     std::vector<std::filesystem::path> files;
     for (int i = 1; i <= training_files; ++i) files.push_back(found / detail::join({"data_batch_", i, ".bin"}));
-    return open_records(files, {label, image});
+    const AnyDataset data = open_records(files, {label, image});
+    detail::warn_of_short_batch(files);
+    return data;
+} catch (...) {
+    detail::rethrow_as_error(folder.c_str());
 }
 
 } // namespace tensorloader

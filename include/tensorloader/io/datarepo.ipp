@@ -5,7 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
-#include <tensorloader/core/system/mapped_file.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/core/system/replacement.hpp>
 #include <tensorloader/core/text.hpp>
 #include <tensorloader/dataset/dataset.hpp>
@@ -20,7 +20,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,16 +51,19 @@ inline Index json_count(const nlohmann::json& root, const char* key) {
 
 /// Parses the JSON file. The result has a text under "gst_caps".
 inline nlohmann::json read_description(const std::filesystem::path& json) {
-    constexpr std::size_t max_json_bytes = 64 << 20;
+    constexpr Index max_json_bytes = 64 << 20;
     // JSON opens with ASCII, so in UTF-16 or UTF-32 there is a zero byte this early, even after a byte order mark.
     constexpr std::size_t encoding_probe_bytes = 4;
-    const MappedFile file(json.c_str());
-    const std::string_view text = file.bytes();
-    if (text.size() > max_json_bytes)
-        fail({"it has ", text.size(), " bytes, over the limit of 64 MiB. Give the JSON file of a static repo."});
+    const OpenFile file(json.c_str());
+    if (file.size() > max_json_bytes)
+        fail({"it has ", file.size(), " bytes, over the limit of 64 MiB. Give the JSON file of a static repo."});
+    const std::string text = file.read_all();
     if (text.substr(0, encoding_probe_bytes).find('\0') != std::string_view::npos)
         fail({"it is binary, or UTF-16 text. Give the JSON file, in UTF-8."});
-    nlohmann::json root = nlohmann::json::parse(text);
+    // Nested values are not needed. A long list of them takes memory to destroy, and a lack of it would end the
+    // program.
+    const auto is_kept = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) { return depth <= 1; };
+    nlohmann::json root = nlohmann::json::parse(text, is_kept);
     if (!root.contains("gst_caps") || !root["gst_caps"].is_string())
         fail({"it has no \"gst_caps\" text, so it does not describe a datarepo."});
     return root;
@@ -81,8 +83,8 @@ inline AnyDataset read_datarepo(const std::filesystem::path& json, const Datarep
         fail({"sample_size is ", size, ", but the caps' tensors take ", offsets.back(), " bytes."});
     const std::filesystem::path path = options.data.empty() ? samples_beside(json) : options.data;
     try {
-        const auto samples = std::make_shared<const MappedFile>(path.c_str());
-        const Index bytes = std::ssize(samples->bytes());
+        const OpenFile samples(path.c_str());
+        const Index bytes = samples.size();
         if (bytes % size != 0 || bytes / size != count)
             fail({"it has ", bytes, " bytes, which are not ", count, " samples of ", size, "."});
         return make_dataset<MappedRecords>(samples, 0, count, schema, offsets);
@@ -117,7 +119,7 @@ TENSORLOADER_ENTRY AnyDataset open_datarepo(const std::filesystem::path& json, c
     detail::fail_nested({json.string()});
 }
 
-TENSORLOADER_ENTRY void save_datarepo(const AnyDataset& data, const std::filesystem::path& json) {
+TENSORLOADER_ENTRY void save_datarepo(const AnyDataset& data, const std::filesystem::path& json) try {
     const Schema schema = data.schema();
     const Index size = detail::record_offsets(schema).back();
     const std::filesystem::path path = std::filesystem::path(json).replace_extension(".data");
@@ -137,6 +139,8 @@ TENSORLOADER_ENTRY void save_datarepo(const AnyDataset& data, const std::filesys
     detail::write_samples(data, size, samples);
     samples.commit();
     description.commit();
+} catch (...) {
+    detail::rethrow_as_error(json.c_str());
 }
 
 } // namespace tensorloader

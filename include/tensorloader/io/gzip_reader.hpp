@@ -3,9 +3,12 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 
 #include <zlib.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <string_view>
 
@@ -15,7 +18,7 @@ namespace tensorloader::detail {
 class GzipReader {
 public:
     explicit GzipReader(const char* path) : file_(gzopen(path, "rbe")) {
-        if (file_ == nullptr) fail({"zlib cannot open it."});
+        if (file_ == nullptr) OpenFile::fail_to_open(errno);
         gzbuffer(file_, buffer_bytes);
     }
     GzipReader(const GzipReader&) = delete;
@@ -27,6 +30,7 @@ public:
         const std::size_t done = gzfread(to, 1, static_cast<std::size_t>(count), file_);
         int code = Z_OK;
         const std::string_view message = gzerror(file_, &code);
+        if (code == Z_MEM_ERROR || code == Z_ERRNO) fail_in_machine({"it cannot be read: ", cause_in(message), "."});
         if (code != Z_OK && code != Z_BUF_ERROR)
             fail({"the gzip data is damaged or fails its checksum (", cause_in(message), "). Download it again."});
         cut_short_ = code == Z_BUF_ERROR;
@@ -39,10 +43,10 @@ public:
 private:
     static constexpr unsigned buffer_bytes = 128 << 10;
 
-    /// zlib's messages have the form "path: cause".
+    /// zlib's messages have the form "path: cause", or are only a cause.
     static std::string_view cause_in(std::string_view message) {
-        const std::size_t space = message.rfind(' ', message.rfind(": ") + 1);
-        return message.substr(space + 1);
+        const std::size_t colon = message.rfind(": ");
+        return colon == std::string_view::npos ? message : message.substr(colon + 2);
     }
 
     gzFile file_;

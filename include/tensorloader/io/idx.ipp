@@ -19,7 +19,8 @@ TENSORLOADER_ENTRY AnyDataset open_idx(const std::filesystem::path& path, const 
     return detail::read_idx(path.c_str(), field);
 }
 
-TENSORLOADER_ENTRY AnyDataset open_mnist(const std::filesystem::path& folder, MnistPart part, const std::string& set) {
+TENSORLOADER_ENTRY AnyDataset open_mnist(const std::filesystem::path& folder, MnistPart part,
+                                         const std::string& set) try {
     const detail::MnistFolder::Set files = detail::MnistFolder(folder, part == MnistPart::train).choose(set);
     const AnyDataset images = open_idx(files.images, "image");
     const AnyDataset labels = open_idx(files.labels, "label");
@@ -30,6 +31,8 @@ TENSORLOADER_ENTRY AnyDataset open_mnist(const std::filesystem::path& folder, Mn
                       files.labels.string(), " has ", labels.size(), " of ", to_string(label_shape),
                       ". They must be as many images as single labels: check that the files belong together."});
     return zip(images, labels);
+} catch (...) {
+    detail::rethrow_as_error(folder.c_str());
 }
 
 } // namespace tensorloader

@@ -6,11 +6,12 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/shape.hpp>
-#include <tensorloader/core/system/mapped_file.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/records.hpp>
 #include <tensorloader/io/byte_order.hpp>
+#include <tensorloader/io/file_hashes.hpp>
 #include <tensorloader/io/gzip_reader.hpp>
 #include <tensorloader/io/idx_header.hpp>
 #include <tensorloader/io/inflated.hpp>
@@ -47,8 +48,9 @@ inline void read_toward_checksum(GzipReader& reader, const Inflated& scratch) {
         if (reader.read(scratch.data(), std::min(scratch.size(), max_read_bytes)) == 0) return;
 }
 
-/// Reads a gzipped file of `file_bytes` into memory.
-TENSORLOADER_COLD inline AnyDataset inflate_idx(const char* path, Index file_bytes, const std::string& name) {
+/// Reads a gzipped file into memory.
+TENSORLOADER_COLD inline AnyDataset inflate_idx(const char* path, const OpenFile& file, const std::string& name) {
+    const Index file_bytes = file.size();
     GzipReader reader(path);
     const IdxHeader header = inflate_idx_header(reader);
     if (header.bytes / max_deflate_ratio > file_bytes)
@@ -64,23 +66,26 @@ TENSORLOADER_COLD inline AnyDataset inflate_idx(const char* path, Index file_byt
     header.require_length(data->size());
     if (reader.cut_short()) fail({"it ends before its gzip checksum. Download it again."});
     if (needs_swap(std::endian::big, header.dtype)) swap_bytes(data->data(), header.bytes, size_of(header.dtype));
-    return make_dataset<ArrayDataset>(data->data(), header.shape[0], header.field(name), data);
+    return make_dataset<ArrayDataset>(data->data(), header.shape[0], header.field(name), data,
+                                      Origin{.files = hashes_of(file)});
 }
 
 /// Inflates a gzipped file, and maps a plain one. Its errors name the file.
 TENSORLOADER_COLD inline AnyDataset read_idx(const char* path, const std::string& name) {
     try {
-        const std::shared_ptr<const MappedFile> file(new MappedFile(path));
-        const std::string_view bytes = file->bytes();
-        if (is_gzip(bytes)) return inflate_idx(path, std::ssize(bytes), name);
-        const IdxHeader header = parse_idx_header(bytes.substr(0, format_probe_bytes));
+        const OpenFile file(path);
+        const std::string probe = file.read_part(0, format_probe_bytes);
+        if (is_gzip(probe)) return inflate_idx(path, file, name);
+        const IdxHeader header = parse_idx_header(probe);
         const Index start = IdxHeader::length(header.shape.rank());
-        header.require_length(std::ssize(bytes) - start);
+        header.require_length(file.size() - start);
         const Schema schema(1, header.field(name));
         return stored_in(std::endian::big,
                          make_dataset<MappedRecords>(file, start, header.shape[0], schema, record_offsets(schema)));
     } catch (const Error& error) {
         fail({path, ": ", error.what()});
+    } catch (...) {
+        rethrow_as_error(path);
     }
 }
 

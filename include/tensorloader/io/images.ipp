@@ -7,8 +7,11 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/shape.hpp>
+#include <tensorloader/core/system/open_file.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/io/file_hashes.hpp>
 #include <tensorloader/io/image/check_options.hpp>
 #include <tensorloader/io/image/folder_dataset.hpp>
 #include <tensorloader/io/images.hpp>
@@ -38,15 +41,24 @@ TENSORLOADER_ENTRY const std::vector<std::filesystem::path>& ImageFolder::passed
     return dataset_->listing.passed_over;
 }
 
-TENSORLOADER_ENTRY ImageFolder open_images(const std::filesystem::path& folder, const ImageOptions& options) try {
-    detail::image::check_options(options);
-    detail::image::Listing listing(std::filesystem::absolute(folder), options.classes);
-    std::vector<DamagedImage> damaged;
-    if (options.check) damaged = detail::image::remove_damaged(listing.files);
-    return ImageFolder(
-        std::make_shared<const detail::image::FolderDataset>(std::move(listing), std::move(damaged), options));
-} catch (const std::runtime_error&) {
-    detail::fail_nested({folder.string()});
+TENSORLOADER_ENTRY ImageFolder open_images(const std::filesystem::path& folder, const ImageOptions& options) {
+    std::shared_ptr<const detail::image::FolderDataset> dataset;
+    std::string other_images;
+    try {
+        detail::image::check_options(options);
+        detail::image::Listing listing(std::filesystem::absolute(folder), options);
+        if (!options.skip_other_images) other_images = detail::image::doubt_about_passed_over(listing.passed_over);
+        std::vector<DamagedImage> damaged;
+        if (options.check) damaged = detail::image::remove_damaged(listing.files);
+        dataset = std::make_shared<const detail::image::FolderDataset>(std::move(listing), std::move(damaged), options);
+    } catch (const std::runtime_error&) {
+        detail::fail_nested({folder.string()});
+    } catch (...) {
+        detail::rethrow_as_error(folder.c_str());
+    }
+    if (!dataset->listing.doubt.empty()) detail::warn({folder.native(), ": ", dataset->listing.doubt});
+    if (!other_images.empty()) detail::warn({folder.native(), ": ", other_images});
+    return ImageFolder(dataset);
 }
 
 TENSORLOADER_ENTRY AnyDataset open_image(const std::filesystem::path& path, const std::string& field) try {
@@ -60,9 +72,13 @@ TENSORLOADER_ENTRY AnyDataset open_image(const std::filesystem::path& path, cons
     const Shape shape = image->orientation.swap ? Shape{image->width, image->height, image->channels}
                                                 : Shape{image->height, image->width, image->channels};
     const DType dtype = image->value_bytes == 2 ? DType::u16 : DType::u8;
-    return detail::make_dataset<detail::ArrayDataset>(upright->data(), 1, Field{field, dtype, shape, "HWC"}, upright);
+    const detail::Origin origin{.files = detail::hashes_of(detail::OpenFile(path.c_str()))};
+    return detail::make_dataset<detail::ArrayDataset>(upright->data(), 1, Field{field, dtype, shape, "HWC"}, upright,
+                                                      origin);
 } catch (const Error&) {
     detail::fail_nested({path.string()});
+} catch (...) {
+    detail::rethrow_as_error(path.c_str());
 }
 
 } // namespace tensorloader

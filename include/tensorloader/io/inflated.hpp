@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -27,7 +28,8 @@ public:
         while (size_ == room && room < most) {
             room = std::min(most, std::max(2 * room, Index{first_room}));
             void* grown = std::realloc(bytes_, static_cast<std::size_t>(room));
-            if (grown == nullptr) fail({"out of memory for ", room, " bytes. Unpack it: plain files are mapped."});
+            if (grown == nullptr)
+                fail_in_machine({"out of memory for ", room, " bytes. Unpack it: plain files are mapped."});
             bytes_ = static_cast<std::byte*>(grown);
             size_ += reader.read(bytes_ + size_, room - size_);
         }

@@ -5,7 +5,9 @@
 #include <tensorloader/core/paged.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/mapped_file.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/dataset/records.hpp>
+#include <tensorloader/io/file_hashes.hpp>
 
 #include <memory>
 #include <vector>
@@ -15,17 +17,22 @@ namespace tensorloader::detail {
 /// Keeps the file mapped, and passes a sampler's hints about what is read next on to the operating system.
 class MappedRecords final : public RecordDataset {
 public:
-    /// The first sample is `start` bytes into the file.
-    MappedRecords(const std::shared_ptr<const MappedFile>& file, Index start, Index count, const Schema& fields,
+    /// The first sample is `start` bytes into the file. Nothing touches the mapping until a sample is read.
+    MappedRecords(const OpenFile& file, Index start, Index count, const Schema& fields,
                   const std::vector<Index>& offsets)
-        : RecordDataset(file->bytes().data() + start, count, fields, offsets, file), file_(*file), start_(start),
-          stride_(offsets.back()) {}
+        : MappedRecords(std::shared_ptr<const MappedFile>(new MappedFile(file)), hashes_of(file), start, count, fields,
+                        offsets) {}
 
     void advise(Index first, Index count, Advice advice) const override {
         file_.advise(start_ + first * stride_, count * stride_, advice);
     }
 
 private:
+    MappedRecords(const std::shared_ptr<const MappedFile>& file, FileHashes hashes, Index start, Index count,
+                  const Schema& fields, const std::vector<Index>& offsets)
+        : RecordDataset(file->bytes().data() + start, count, fields, offsets, file, {.files = hashes}), file_(*file),
+          start_(start), stride_(offsets.back()) {}
+
     const MappedFile& file_;
     Index start_;
     Index stride_;

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <tensorloader/core/error.hpp>
+#include <tensorloader/core/system/open_folder.hpp>
 #include <tensorloader/core/text.hpp>
 #include <tensorloader/io/signatures.hpp>
 
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -26,8 +26,8 @@ public:
     MnistFolder(std::filesystem::path folder, bool training) : folder_(std::move(folder)), training_(training) {
         try {
             scan(folder_, "", 0);
-        } catch (const std::filesystem::filesystem_error& error) {
-            fail({error.path1().string(), ": the folder cannot be read: ", error.code().message(), "."});
+        } catch (const Error&) {
+            fail_nested({folder_.native(), ": it cannot be read"});
         }
     }
 
@@ -83,17 +83,16 @@ private:
 
     /// `inside` has the subfolders that lead to `folder`, each with a slash after it.
     void scan(const std::filesystem::path& folder, const std::string& inside, int depth) {
-        for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
-            const std::string name = lower_case(entry.path().filename().string());
-            if (name.starts_with('.')) continue;
-            std::error_code broken_link;
-            if (!entry.is_directory(broken_link)) {
-                consider(entry.path(), name, inside);
+        for (const FolderEntry& entry : OpenFolder(folder.c_str()).visible_entries()) {
+            const std::string name = lower_case(entry.name);
+            const std::filesystem::path path = folder / entry.name;
+            if (!entry.is_folder) {
+                consider(path, name, inside);
             } else if (name.ends_with("-ubyte") && !folder.string().ends_with("-ubyte")) {
                 // Some unpackers put each file into a folder of the same name.
-                scan(entry.path(), inside, depth);
+                scan(path, inside, depth);
             } else if (depth < max_depth && may_hold_a_set(name)) {
-                scan(entry.path(), inside + name + "/", depth + 1);
+                scan(path, inside + name + "/", depth + 1);
             }
         }
     }

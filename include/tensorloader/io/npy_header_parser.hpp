@@ -4,6 +4,7 @@
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/io/npy_header.hpp>
 #include <tensorloader/io/other_format.hpp>
 #include <tensorloader/io/promised_shape.hpp>
@@ -13,6 +14,7 @@
 #include <bit>
 #include <charconv>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace tensorloader::detail {
@@ -170,5 +172,19 @@ private:
     std::string_view rest_;
     NpyHeader header_;
 };
+
+/// Reads a file's header, and checks it against the file's length.
+inline NpyHeader read_npy_header(const OpenFile& file) {
+    constexpr Index usual_bytes = 4096;
+    std::string start = file.read_part(0, usual_bytes);
+    // In version 1, the text's length has two bytes. If the high one is zero, as is usual, the whole header has been
+    // read.
+    const bool is_short = std::ssize(start) < usual_bytes ||
+                          (start[NpyHeader::version_at] == 1 && start[NpyHeader::text_length_at + 1] == 0);
+    if (!is_short) start = file.read_part(0, NpyHeader::max_length);
+    NpyHeader header = NpyHeaderParser::parse(start);
+    header.require_length(file.size());
+    return header;
+}
 
 } // namespace tensorloader::detail

@@ -5,6 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/with_origin.hpp>
 #include <tensorloader/dataset/zip.hpp>
 #include <tensorloader/io/inflated.hpp>
 #include <tensorloader/io/npz.hpp>
@@ -40,7 +41,7 @@ inline AnyDataset read_npz(const char* path, std::vector<std::string> names) {
     }
     std::vector<Body> parts;
     for (std::size_t i = 0; i < names.size(); ++i) parts.push_back(detail_body(archive.read(names[i], headers[i])));
-    return make_zip(std::move(parts));
+    return with_origin(make_zip(std::move(parts)), {.files = archive.hashes()});
 }
 
 } // namespace detail
@@ -49,6 +50,8 @@ TENSORLOADER_ENTRY AnyDataset open_npz(const std::filesystem::path& path, const 
     return detail::read_npz(path.c_str(), arrays);
 } catch (const Error&) {
     detail::fail_nested({path.string()});
+} catch (...) {
+    detail::rethrow_as_error(path.c_str());
 }
 
 } // namespace tensorloader

@@ -5,7 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/shape.hpp>
-#include <tensorloader/core/system/mapped_file.hpp>
+#include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/io/pnm.hpp>
 #include <tensorloader/io/signatures.hpp>
 
@@ -23,6 +23,8 @@ namespace detail {
 class PnmReader {
 public:
     explicit PnmReader(std::string_view bytes) : all_(bytes), rest_(bytes) {}
+
+    void check_kind() { read_kind(); }
 
     PnmImage read() {
         const char kind = read_kind();
@@ -141,9 +143,15 @@ private:
 } // namespace detail
 
 TENSORLOADER_ENTRY PnmImage read_pnm(const std::filesystem::path& path) try {
-    return detail::PnmReader(detail::MappedFile(path.c_str()).bytes()).read();
+    // A large file in another format is refused before it is read into memory.
+    constexpr Index probe_bytes = 1 << 20;
+    const detail::OpenFile file(path.c_str());
+    if (file.size() > probe_bytes) detail::PnmReader(file.read_part(0, probe_bytes)).check_kind();
+    return detail::PnmReader(file.read_all()).read();
 } catch (const Error&) {
     detail::fail_nested({path.string()});
+} catch (...) {
+    detail::rethrow_as_error(path.c_str());
 }
 
 } // namespace tensorloader

@@ -15,6 +15,7 @@ namespace tensorloader {
 struct RecordOptions {
     Index skip = 0; ///< Bytes of a header at the start of each file.
     std::endian byte_order = std::endian::little;
+    bool raw = false; ///< Takes the bytes as records even if they look like text or another format.
 };
 
 /// Each sample is the schema's fields one after another, with no padding. `files` is a path, a braced list or a vector.

@@ -8,8 +8,9 @@
 
 namespace tensorloader {
 
-/// Writes a temporary beside `path`, flushes it to the disk and renames it. A link is followed, and a file keeps its
-/// permissions. Only a process that is killed meanwhile leaves the temporary, named *.part, behind.
+/// Writes a temporary beside `path`, flushes it to the disk and renames it. A link is followed, even to a file that
+/// is not there yet, and a file keeps its permissions. Only a process that is killed meanwhile leaves the temporary,
+/// named *.part, behind.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 } // namespace tensorloader

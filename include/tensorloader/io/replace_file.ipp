@@ -10,10 +10,12 @@
 
 namespace tensorloader {
 
-TENSORLOADER_ENTRY void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+TENSORLOADER_ENTRY void replace_file(const std::filesystem::path& path, std::string_view bytes) try {
     detail::Replacement file(path);
     file.write(bytes);
     file.commit();
+} catch (...) {
+    detail::rethrow_as_error(path.c_str());
 }
 
 } // namespace tensorloader

@@ -6,6 +6,7 @@
 namespace tensorloader::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
+inline constexpr std::string_view megatron_magic = "MMIDIDX";
 inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf"; ///< The byte order mark that some editors write.
 inline constexpr std::string_view dos_end_of_file = "\x1a";   ///< Old tools end a text file with it.
 

@@ -6,20 +6,14 @@
 #include <tensorloader/dataset/concat.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/io/path_list.hpp>
+#include <tensorloader/io/token_options.hpp>
 
 namespace tensorloader {
 
-/// The order of the members is part of the interface: new ones go last.
-struct TokenOptions {
-    Index length = 1024;      ///< Tokens in a window.
-    DType dtype = DType::u16; ///< It is u16 or u32, and little-endian.
-    Index stride = 0;         ///< Tokens from one window's start to the next. 0 means `length`.
-    Index skip = 0;           ///< Bytes of a header at the start of each file.
-};
-
 /// The fields "input" and "target", each of `length` tokens, with the target one token further on. No window spans two
-/// files, so each file's last tokens may be left over. `files` is a path, a braced list or a vector. They are mapped,
-/// and must not be changed while the dataset lives.
+/// files, so each file's last tokens may be left over. `files` is a path, a braced list or a vector. Each is bare
+/// tokens, a .npy file, a shard of llm.c, or a .bin file of Megatron. They are mapped, and must not be changed while
+/// the dataset lives.
 AnyDataset open_tokens(const PathList& files, const TokenOptions& options = {});
 
 } // namespace tensorloader

@@ -10,17 +10,17 @@
 
 namespace tensorloader::detail {
 
-/// Holds no file descriptor. Its errors leave it to the caller to name the file.
+/// Holds no file descriptor. If another program cuts the file short, reading its bytes raises SIGBUS, so what is read
+/// only once goes through OpenFile. Its errors leave it to the caller to name the file.
 class MappedFile {
 public:
-    explicit MappedFile(const char* path) {
-        const OpenFile file(path);
-        size_ = static_cast<std::size_t>(file.size());
-        data_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
+    explicit MappedFile(const char* path) : MappedFile(OpenFile(path)) {}
+    explicit MappedFile(const OpenFile& file)
+        : data_(::mmap(nullptr, static_cast<std::size_t>(file.size()), PROT_READ, MAP_PRIVATE, file.descriptor, 0)),
+          size_(static_cast<std::size_t>(file.size())) {
         if (data_ != MAP_FAILED) return;
-        if (errno == ENOMEM)
-            OpenFile::fail_to_read("this process may map no more. Merge files, or raise vm.max_map_count or ulimit -v");
-        OpenFile::fail_to_read(std::strerror(errno));
+        const char* no_room = "this process may map no more. Merge files, or raise vm.max_map_count or ulimit -v";
+        fail_in_machine({"it cannot be read: ", errno == ENOMEM ? no_room : std::strerror(errno), "."});
     }
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
@@ -46,8 +46,8 @@ public:
     }
 
 private:
-    void* data_ = nullptr;
-    std::size_t size_ = 0;
+    void* data_;
+    std::size_t size_;
 };
 
 } // namespace tensorloader::detail

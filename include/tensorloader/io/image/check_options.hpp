@@ -1,6 +1,7 @@
 // Refuses ImageOptions that cannot be met.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/io/image/options.hpp>
@@ -20,6 +21,8 @@ inline void check_crop(const CenterCrop& crop, Index shorter_side) {
 inline void check_crop(const RandomResizedCrop& crop) {
     constexpr double least_ratio = 1e-6;
     constexpr double greatest_ratio = 1e6;
+    for (const double value : {crop.min_area, crop.max_area, crop.min_ratio, crop.max_ratio})
+        if (!is_finite(value)) fail({"RandomResizedCrop needs finite areas and ratios, not ", value, "."});
     const bool good_areas = 0 < crop.min_area && crop.min_area <= crop.max_area && crop.max_area <= 1;
     const bool good_ratios =
         least_ratio <= crop.min_ratio && crop.min_ratio <= crop.max_ratio && crop.max_ratio <= greatest_ratio;

@@ -6,7 +6,9 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/cores.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/dataset/rows.hpp>
 #include <tensorloader/io/image/damaged_image.hpp>
 #include <tensorloader/io/image/listing.hpp>
@@ -14,14 +16,31 @@
 #include <tensorloader/loader/team.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 namespace tensorloader::detail::image {
+
+/// Returns why a file cannot be decoded, or nothing if it can. The machine's trouble is no such cause, and is thrown.
+inline std::string damage_of(const std::string& path, Reader& reader) {
+    try {
+        reader.check(path.c_str());
+        return "";
+    } catch (const MachineError&) {
+        fail_nested({path});
+    } catch (const Error& error) {
+        return error.what();
+    }
+}
 
 /// Takes the files that cannot be decoded out of the list, and returns them.
 inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files) {
@@ -29,13 +48,16 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
     Team team(std::min(usable_cores(), max_threads));
     std::vector<Reader> readers(team.size());
     std::vector<std::string> causes(files.size());
+    std::atomic<bool> has_failed = false;
+    std::exception_ptr first_failure;
     team.for_each(std::ssize(files), [&](Index i, int member) {
         try {
-            readers[member].check(files[i].path.c_str());
+            if (!has_failed) causes[i] = damage_of(files[i].path, readers[member]);
         } catch (...) {
-            causes[i] = current_message();
+            if (!has_failed.exchange(true)) first_failure = std::current_exception();
         }
     });
+    if (first_failure) std::rethrow_exception(first_failure);
     std::vector<Listing::File> good;
     std::vector<DamagedImage> damaged;
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -53,7 +75,7 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
 class FolderDataset final : public DatasetBody {
 public:
     FolderDataset(Listing found, std::vector<DamagedImage> removed, const ImageOptions& options)
-        : DatasetBody(std::ssize(found.files), schema_of(found, options)), listing(std::move(found)),
+        : DatasetBody(std::ssize(found.files), schema_of(found, options), origin_of(found)), listing(std::move(found)),
           damaged(std::move(removed)), options_(options) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
@@ -66,6 +88,8 @@ public:
             if (schema.size() > 1) row.get<std::int64_t>(1)[0] = file.label;
             try {
                 reader.read(file.path.c_str(), options_, row.rng(crop_stream), row.get<std::uint8_t>(0).data());
+            } catch (const MachineError& error) {
+                fail_in_machine({file.path, ": ", error.what()});
             } catch (const Error& error) {
                 fail({file.path, ": ", error.what(), " Replace it, or leave such files out with the option check."});
             }
@@ -86,6 +110,31 @@ private:
         Schema fields{{"image", DType::u8, {options.height, options.width, options.channels}, "HWC"}};
         if (!found.classes.empty()) fields.push_back({"label", DType::i64});
         return fields;
+    }
+
+    /// The folder counts as one file, which is known by its number of images and by the names and lengths of a few.
+    /// Saved states hold the hash, so it cannot change.
+    static Origin origin_of(const Listing& found) {
+        constexpr std::size_t most_examined = 32;
+        const std::size_t count = found.files.size();
+        const std::size_t examined = std::min(count, most_examined);
+        std::string summary = join({count});
+        for (std::size_t i = 0; i < examined; ++i) {
+            const Listing::File& file = found.files[i * count / examined];
+            const std::filesystem::path path = file.path;
+            std::error_code error;
+            const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+            // A file that is neither regular nor a folder has no length. It is damaged, which shows when it is read.
+            if (error != std::errc::not_supported && error != std::errc::is_a_directory)
+                refuse_machine_trouble(error, path.c_str());
+            const std::string class_name = file.label < 0 ? "" : found.classes[file.label];
+            summary += join({" ", hash_text(class_name), " ", hash_text(path.filename().native()), " ", bytes});
+        }
+        Origin from{.files = FileHashes::of_file(summary)};
+        if (found.classes.empty()) return from;
+        const std::vector<ColumnMeaning> label{{.words = found.classes}};
+        from.meanings = {nullptr, std::make_shared<const std::vector<ColumnMeaning>>(label)};
+        return from;
     }
 
     ImageOptions options_;

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
 #include <tensorloader/io/image/decoder.hpp>
 
 #include <algorithm>
@@ -41,6 +42,10 @@ public:
         most_shrink = 8;
         check_size(height, width);
         orientation = find_orientation();
+        // A crop may need none of the last rows, so the end is checked here. Other data may follow the mark.
+        const std::string_view scans = bytes.substr(bytes.size() - info_.src->bytes_in_buffer);
+        if (scans.rfind(end_of_image) == std::string_view::npos)
+            fail({"the JPEG cannot be decoded (it is cut short: the mark of its end is missing)."});
     }
 
     ~JpegDecoder() override { jpeg_destroy_decompress(&info_); }
@@ -56,6 +61,7 @@ public:
 private:
     /// Each scan is a pass over the whole image, however few bytes it has. Encoders write about ten.
     static constexpr int max_scans = 500;
+    static constexpr std::string_view end_of_image = "\xff\xd9";
     static constexpr int exif_marker = JPEG_APP0 + 1;
     static constexpr unsigned max_marker_bytes = 0xffff;
 
@@ -64,14 +70,22 @@ private:
         info_.client_data = this;
         errors_.error_exit = stop;
         errors_.emit_message = [](j_common_ptr info, int level) {
-            // After these, libjpeg would go on with made-up pixels. Its other warnings are harmless.
-            for (const int code :
-                 {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC, JWRN_BOGUS_PROGRESSION})
-                if (level < 0 && info->err->msg_code == code) stop(info);
+            if (level < 0 && makes_up_pixels(info->err->msg_code)) stop(info);
         };
         progress_.progress_monitor = [](j_common_ptr info) {
             if (reinterpret_cast<j_decompress_ptr>(info)->input_scan_number > max_scans) stop(info);
         };
+    }
+
+    /// Whether libjpeg would go on with made-up pixels after this warning. Its other warnings are harmless.
+    static bool makes_up_pixels(int warning) {
+#ifdef D_ARITH_CODING_SUPPORTED
+        if (warning == JWRN_ARITH_BAD_CODE) return true;
+#endif
+        for (const int code :
+             {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC, JWRN_BOGUS_PROGRESSION})
+            if (warning == code) return true;
+        return false;
     }
 
     [[noreturn]] static void stop(j_common_ptr info) {
@@ -81,6 +95,9 @@ private:
     template <std::invocable Function> void run(const Function& function) {
         if (succeeds(escape_, function)) return;
         if (info_.input_scan_number > max_scans) fail({"the JPEG has more than the limit of ", max_scans, " scans."});
+        // libjpeg asks for a backing store when an image needs more memory than the variable JPEGMEM allows.
+        if (errors_.msg_code == JERR_OUT_OF_MEMORY || errors_.msg_code == JERR_NO_BACKING_STORE)
+            fail_in_machine({"out of memory for libjpeg."});
         char message[JMSG_LENGTH_MAX];
         errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), message);
         fail({"the JPEG cannot be decoded (", message, ")."});

@@ -3,7 +3,10 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/open_folder.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/io/image/options.hpp>
+#include <tensorloader/io/image/other_images.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -12,7 +15,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -27,11 +29,13 @@ public:
         Index label;
     };
 
-    /// `given` has the classes of another folder. If it is empty, the subfolders are the classes.
-    Listing(const std::filesystem::path& root, std::vector<std::string> given) : classes(std::move(given)) {
+    /// Of the options, it reads `classes` and `only`.
+    Listing(const std::filesystem::path& root, const ImageOptions& options)
+        : classes(options.classes.empty() ? options.only : options.classes) {
         if (std::filesystem::is_regular_file(root))
             fail({"it is a file, not a folder. Open one image with open_image."});
-        const Entries top = read(root);
+        Entries top = read(root);
+        if (!options.only.empty()) top.folders = choose(top.folders, options.only);
         if (top.folders.empty()) {
             if (top.images.empty()) fail({"it has no subfolders, and no JPEG or PNG files."});
             for (const std::string& name : top.images) files.push_back({root / name, -1});
@@ -40,9 +44,10 @@ public:
         }
         refuse_splits(top.folders);
         for (const std::string& name : top.images) passed_over.push_back(root / name);
-        add_classes(root, top.folders);
+        if (classes.empty()) doubt = doubt_about_classes(top.folders);
+        add_classes(root, top.folders, !options.only.empty());
         if (files.empty()) fail({"its subfolders have no JPEG or PNG files."});
-        if (top.images.size() > files.size())
+        if (top.images.size() > files.size() && options.only.empty())
             fail({"it has ", top.images.size(), " images beside its subfolders, and only ", files.size(),
                   " in them. Move those into classes, or the subfolders away."});
     }
@@ -50,6 +55,7 @@ public:
     std::vector<std::string> classes;
     std::vector<File> files;
     std::vector<std::filesystem::path> passed_over;
+    std::string doubt; ///< Why the subfolders are probably not classes, if there is a reason.
 
 private:
     /// The names that lie directly in one folder.
@@ -58,39 +64,42 @@ private:
         std::vector<std::string> folders;
     };
 
-    static bool is_hidden(const std::string& name) {
-        return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
-    }
+    /// macOS's archives and Synology's disks add these folders.
+    static bool is_made_by_a_system(const std::string& name) { return name == "__MACOSX" || name == "@eaDir"; }
 
-    static bool is_image_ending(const std::string& ending) {
-        return ending == ".jpg" || ending == ".jpeg" || ending == ".jpe" || ending == ".jfif" || ending == ".png";
+    /// Returns those of the sorted `folders` that are wanted.
+    static std::vector<std::string> choose(const std::vector<std::string>& folders, std::vector<std::string> wanted) {
+        std::sort(wanted.begin(), wanted.end());
+        const auto twice = std::adjacent_find(wanted.begin(), wanted.end());
+        if (twice != wanted.end()) fail({"only has \"", *twice, "\" twice."});
+        for (const std::string& name : wanted)
+            if (!std::binary_search(folders.begin(), folders.end(), name))
+                fail({"only has \"", name, "\", but there is no such subfolder. Check its spelling."});
+        return wanted;
     }
 
     /// Lists one folder, and adds its other files to `passed_over`.
     Entries read(const std::filesystem::path& path) {
         Entries folder;
         const std::size_t before = passed_over.size();
-        std::error_code error;
-        std::error_code ignored;
-        for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
-            std::string name = entry.path().filename();
-            const std::string ending = lower_case(entry.path().extension().native());
-            if (is_hidden(name)) continue;
-            if (entry.is_directory(ignored))
-                folder.folders.push_back(std::move(name));
-            else if (is_image_ending(ending))
-                folder.images.push_back(std::move(name));
+        for (FolderEntry& entry : OpenFolder(path.c_str()).visible_entries()) {
+            if (is_made_by_a_system(entry.name)) continue;
+            const std::string ending = lower_case(std::filesystem::path(entry.name).extension().native());
+            if (entry.is_folder)
+                folder.folders.push_back(std::move(entry.name));
+            else if (is_jpeg_or_png_ending(ending))
+                folder.images.push_back(std::move(entry.name));
             else
-                passed_over.push_back(entry.path());
+                passed_over.push_back(path / entry.name);
         }
-        if (error) fail({"the folder ", path.native(), " cannot be listed: ", error.message(), "."});
         std::sort(folder.images.begin(), folder.images.end());
         std::sort(folder.folders.begin(), folder.folders.end());
         std::sort(passed_over.begin() + before, passed_over.end());
         return folder;
     }
 
-    void add_classes(const std::filesystem::path& root, const std::vector<std::string>& folders) {
+    /// `are_chosen` tells that the option `only` named the folders.
+    void add_classes(const std::filesystem::path& root, const std::vector<std::string>& folders, bool are_chosen) {
         const bool own_classes = classes.empty();
         if (own_classes) classes = folders;
         std::map<std::string_view, Index> labels;
@@ -101,11 +110,14 @@ private:
             const auto label = labels.find(name);
             ancestors_.assign(1, std::filesystem::canonical(root));
             add(root / name, label == labels.end() ? -1 : label->second);
+            if (files.size() == before && are_chosen)
+                fail({"the subfolder \"", name, "\" has no JPEG or PNG files. Take it out of only."});
             if (files.size() == before && own_classes)
                 fail({"the subfolder \"", name,
                       "\" has no JPEG or PNG files, and would shift the labels after it. Remove it, or give classes."});
             if (files.size() > before && label == labels.end())
-                fail({"the subfolder \"", name, "\" is not among classes. Add it there, or move it away."});
+                fail({"the subfolder \"", name,
+                      "\" is not among classes. Add it there, or name the subfolders to read in only."});
         }
     }
 
@@ -130,6 +142,25 @@ private:
                            [&](const char* word) { return spaced.find(word) != std::string::npos; });
     }
 
+    static bool names_a_test_set(const std::string& folder) {
+        return has_word(folder, {"_val_", "_valid_", "_validation_", "_test_", "_testing_"});
+    }
+
+    /// Returns a warning if the subfolders seem to sort the files by something other than their class.
+    static std::string doubt_about_classes(const std::vector<std::string>& folders) {
+        const char* advice = " Open a subfolder, which gives no labels, or name the classes in the option classes.";
+        if (folders.size() == 1)
+            return join({"its only subfolder is \"", folders[0], "\", so every image has the label 0.", advice});
+        if (std::all_of(folders.begin(), folders.end(), names_a_test_set))
+            return join({"its subfolders seem to be test sets, not classes.", advice});
+        for (const std::string& folder : folders)
+            for (const char* general : {"images", "imgs", "jpegimages"})
+                if (lower_case(folder) == general)
+                    return join(
+                        {"the subfolder \"", folder, "\" is taken for a class, but is not named like one.", advice});
+        return "";
+    }
+
     /// Throws if the subfolders seem to be the splits of a dataset, such as "train" and "val".
     void refuse_splits(const std::vector<std::string>& folders) const {
         Index training = 0;
@@ -138,7 +169,7 @@ private:
         for (const std::string& folder : folders) {
             if (has_word(folder, {"_train_", "_training_"}))
                 ++training;
-            else if (has_word(folder, {"_val_", "_valid_", "_validation_", "_test_", "_testing_"}))
+            else if (names_a_test_set(folder))
                 ++testing;
             else
                 ++others;

@@ -39,6 +39,12 @@ struct ImageOptions {
     std::vector<std::string> classes{};
     /// The grey level that shows through transparent pixels. Without one, their own colour is used, as in Pillow.
     std::optional<std::uint8_t> background{};
+    /// Makes each image upright by its EXIF orientation. Without it, the pixels stay as stored, as in torchvision.
+    bool exif = true;
+    /// The subfolders to read, by default all. Unless `classes` is given, they are the classes, in this order.
+    std::vector<std::string> only{};
+    /// Gives no warning of images that are passed over, for their format or for lying in no class's folder.
+    bool skip_other_images = false;
 };
 
 } // namespace tensorloader

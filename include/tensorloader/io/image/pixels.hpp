@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
 
 #include <concepts>
 #include <csetjmp>
@@ -34,7 +35,7 @@ public:
             bytes_.reset();
             capacity_ = 0;
             bytes_.reset(static_cast<std::uint8_t*>(std::calloc(bytes + slack, 1)));
-            if (!bytes_) fail({"out of memory: ", bytes, " bytes could not be allocated."});
+            if (!bytes_) fail_in_machine({"out of memory: ", bytes, " bytes could not be allocated."});
             capacity_ = bytes + slack;
         }
         return bytes_.get();

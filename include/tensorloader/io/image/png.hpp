@@ -3,7 +3,9 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/system/machine_error.hpp>
 #include <tensorloader/io/image/decoder.hpp>
+#include <tensorloader/io/image/png_chunks.hpp>
 #include <tensorloader/io/inflated.hpp>
 
 #include <png.h>
@@ -15,6 +17,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string_view>
 
@@ -26,7 +29,7 @@ public:
     static bool matches(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
     explicit PngDecoder(std::string_view bytes) : PngDecoder() {
-        if (info_ == nullptr) fail({"out of memory for libpng."});
+        if (info_ == nullptr) fail_in_machine({"out of memory for libpng."});
         rest_ = bytes;
         run([&] {
             png_set_read_fn(png_, this, read);
@@ -45,9 +48,14 @@ public:
         has_alpha_ = (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
         channels = ((type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (has_alpha_ ? 1 : 0);
         value_bytes = png_get_bit_depth(png_, info_) == 16 ? 2 : 1;
-        png_bytep exif = nullptr;
-        if (png_uint_32 length = 0; png_get_eXIf_1(png_, info_, &length, &exif) != 0)
-            orientation = read_orientation({reinterpret_cast<const char*>(exif), length});
+        const PngChunks chunks = walk_png(bytes);
+        reaches_end_ = chunks.reaches_end;
+        png_bytep early_exif = nullptr;
+        png_uint_32 length = 0;
+        if (png_get_eXIf_1(png_, info_, &length, &early_exif) != 0)
+            orientation = read_orientation({reinterpret_cast<const char*>(early_exif), length});
+        else
+            orientation = read_orientation(chunks.late_exif);
     }
 
     ~PngDecoder() override { png_destroy_read_struct(&png_, &info_, nullptr); }
@@ -73,7 +81,7 @@ public:
 private:
     // Delegating to this makes the destructor run if the header is bad.
     PngDecoder()
-        : png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, stop, [](png_structp, png_const_charp) {})),
+        : png_(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, this, stop, ignore_warning, this, allocate, release)),
           info_(png_create_info_struct(png_)) {}
 
     [[noreturn]] static void stop(png_structp png, png_const_charp message) {
@@ -81,6 +89,17 @@ private:
         std::snprintf(self.message_, sizeof self.message_, "%s", message);
         std::longjmp(self.escape_, 1);
     }
+
+    static void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+    /// libpng goes on without some chunks if it lacks the memory for them, so each failure is noted here.
+    static png_voidp allocate(png_structp png, png_alloc_size_t bytes) {
+        void* memory = std::malloc(bytes);
+        if (memory == nullptr) static_cast<PngDecoder*>(png_get_mem_ptr(png))->lacked_memory_ = true;
+        return memory;
+    }
+
+    static void release(png_structp /*png*/, png_voidp memory) { std::free(memory); }
 
     static void read(png_structp png, png_bytep to, std::size_t count) {
         std::string_view& rest = static_cast<PngDecoder*>(png_get_io_ptr(png))->rest_;
@@ -90,7 +109,9 @@ private:
     }
 
     template <std::invocable Function> void run(const Function& function) {
-        if (!succeeds(escape_, function)) fail({"the PNG cannot be decoded (", message_, ")."});
+        const bool succeeded = succeeds(escape_, function);
+        if (lacked_memory_) fail_in_machine({"out of memory for libpng."});
+        if (!succeeded) fail({"the PNG cannot be decoded (", message_, ")."});
     }
 
     Pixels decode(Span rows, Scratch& scratch) {
@@ -103,10 +124,15 @@ private:
         if (passes > 1) rows = {0, height}; // An interlaced image is decoded whole.
         const auto stride = static_cast<Index>(png_get_rowbytes(png_, info_));
         std::uint8_t* data = scratch.reserve(rows.size * stride);
+        // A file that may be cut short is read to its last row, so that it fails for every crop or for none.
+        const Index rows_to_read = reaches_end_ ? rows.end() : height;
         run([&] {
-            for (int pass = 0; pass < passes; ++pass)
-                for (Index y = 0; y < rows.end(); ++y)
-                    png_read_row(png_, y < rows.first ? nullptr : data + (y - rows.first) * stride, nullptr);
+            for (int pass = 0; pass < passes; ++pass) {
+                for (Index y = 0; y < rows_to_read; ++y) {
+                    const bool is_wanted = y >= rows.first && y < rows.end();
+                    png_read_row(png_, is_wanted ? data + (y - rows.first) * stride : nullptr, nullptr);
+                }
+            }
         });
         return {.data = data, .rows = rows, .columns = {0, width}, .stride = stride};
     }
@@ -123,10 +149,12 @@ private:
 
     std::jmp_buf escape_{};
     char message_[128] = "";
+    bool lacked_memory_ = false;
     png_structp png_;
     png_infop info_;
     std::string_view rest_;
     bool has_alpha_ = false;
+    bool reaches_end_ = false;
 };
 
 } // namespace tensorloader::detail::image

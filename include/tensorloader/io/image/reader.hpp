@@ -31,12 +31,13 @@ public:
         // The file is copied and not mapped, because unmapping each image would interrupt every other thread.
         const OpenFile file(path);
         if (file.size() > max_file_bytes) fail({"it has ", file.size(), " bytes, over the limit of 2 GiB."});
+        if (file.size() > max_unexamined_bytes) require_image(file.read_part(0, format_probe_bytes));
         char* start = reinterpret_cast<char*>(file_.reserve(file.size()));
-        const std::string_view bytes(start, file.read(start));
+        file.read_exactly(start, 0, file.size());
+        const std::string_view bytes(start, file.size());
+        require_image(bytes.substr(0, format_probe_bytes));
         if (JpegDecoder::matches(bytes)) return std::make_unique<JpegDecoder>(bytes);
-        if (PngDecoder::matches(bytes)) return std::make_unique<PngDecoder>(bytes);
-        fail({"this is not a JPEG or PNG image: ",
-              other_format(bytes.substr(0, format_probe_bytes), "it starts as neither does.")});
+        return std::make_unique<PngDecoder>(bytes);
     }
 
     /// Decodes the whole image as coarsely as it can. It throws if reading any crop of the file could.
@@ -50,6 +51,7 @@ public:
     /// upright.
     void read(const char* path, const ImageOptions& options, Rng rng, std::uint8_t* to) {
         const std::unique_ptr<Decoder> image = open(path);
+        if (!options.exif) image->orientation = {};
         const Orientation orientation = image->orientation;
         const View view = stored_view(*image, options, rng);
         const Index height = orientation.swap ? options.width : options.height;
@@ -72,6 +74,13 @@ public:
 
 private:
     static constexpr Index max_file_bytes = Index{2} << 30;
+    /// A larger file is read only if it starts as an image.
+    static constexpr Index max_unexamined_bytes = 4 << 20;
+
+    static void require_image(std::string_view start) {
+        if (JpegDecoder::matches(start) || PngDecoder::matches(start)) return;
+        fail({"this is not a JPEG or PNG image: ", other_format(start, "it starts as neither does.")});
+    }
 
     /// Chooses a view of the upright image, and returns it in the stored image's rows and columns.
     static View stored_view(const Decoder& image, const ImageOptions& options, Rng rng) {
