@@ -2,6 +2,7 @@
 #include "support/warnings.hpp"
 
 #include <tensorloader/io/image/reader.hpp>
+#include <tensorloader/io/npy.hpp>
 
 #include <set>
 
@@ -106,6 +107,29 @@ TEST_CASE("only chooses some subfolders, and a label means its class") {
     CHECK_ERROR("\"ant\" twice", tl::open_images(folder.path, {.only = {"ant", "ant"}}));
     CHECK_ERROR("Take it out of only", tl::open_images(folder.path, {.only = {"ant", "empty"}}));
     CHECK_ERROR("not among classes", tl::open_images(folder.path, {.classes = {"ant"}, .only = {"cat"}}));
+}
+
+TEST_CASE("saving the labels decodes no image") {
+    const ScratchFolder folder;
+    for (const char* name : {"ant/a.png", "bee/a.png", "bee/b.png"}) folder.write(name, "It cannot be decoded.");
+    const tl::ImageFolder images = tl::open_images(folder.path);
+    const auto saved = [&](const tl::AnyDataset& data, const char* field) {
+        tl::save_npy(data, field, folder.path / "saved.npy");
+        return as_doubles(tl::open_npy(folder.path / "saved.npy", "x"));
+    };
+    CHECK(saved(images, "label") == Doubles{0, 1, 1});
+    CHECK(saved(tl::concat(tl::subset(images, List{2, 0}), images), "label") == Doubles{1, 0, 0, 1, 1});
+    CHECK_ERROR("not a JPEG or PNG", saved(images, "image"));
+}
+
+TEST_CASE("concat refuses folders in which one label stands for two classes") {
+    const ScratchFolder folder;
+    for (const char* name : {"a/ant/a.png", "a/bee/a.png", "b/ant/a.png", "b/cat/a.png"}) folder.write(name, "?");
+    const auto joined = [&](const tl::ImageOptions& options) {
+        return tl::concat(tl::open_images(folder.path / "a", options), tl::open_images(folder.path / "b", options));
+    };
+    CHECK_ERROR("stands for \"cat\"", joined({}));
+    CHECK(joined({.classes = {"ant", "bee", "cat"}}).size() == 4);
 }
 
 TEST_CASE("a file that is cut short fails whatever the crop") {

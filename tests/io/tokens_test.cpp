@@ -158,13 +158,13 @@ TEST_CASE("neither padding nor a few large ids decide the width") {
     CHECK(open(wide, {.length = 4, .raw = true}).size() == 1499);
 }
 
-TEST_CASE("windows overlap if the stride is under the length") {
-    const auto overlap = [](Index stride) {
-        return detail_body(open(tokens<std::uint16_t>(20), {.length = 4, .stride = stride}))->origin.samples_overlap;
+TEST_CASE("split warns of windows that overlap") {
+    const auto split_windows = [](Index stride) {
+        tl::split(open(tokens<std::uint16_t>(100), {.length = 4, .stride = stride}), 0.5);
     };
-    CHECK(overlap(3));
-    CHECK_FALSE(overlap(0));
-    CHECK_FALSE(overlap(5));
+    CHECK_WARNING("overlap", split_windows(3));
+    CHECK_NO_WARNING(split_windows(0));
+    CHECK_NO_WARNING(split_windows(5));
 }
 
 } // namespace tokens_test

@@ -7,6 +7,7 @@
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/core/system/machine_error.hpp>
+#include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/dataset/rows.hpp>
@@ -94,6 +95,16 @@ public:
                 fail({file.path, ": ", error.what(), " Replace it, or leave such files out with the option check."});
             }
         }
+    }
+
+    /// The labels are known without opening any image.
+    Body with_fewer_fields(const std::string& name) const override {
+        if (name != "label") return nullptr;
+        const auto labels = std::make_shared<std::vector<std::int64_t>>();
+        labels->reserve(listing.files.size());
+        for (const Listing::File& file : listing.files) labels->push_back(file.label);
+        const Origin from{.files = origin.files, .meanings = {origin.meaning_of(1)}};
+        return Body(new ArrayDataset(labels->data(), size, schema[1], labels, from));
     }
 
     /// Throws if there is no such sample.
