@@ -75,7 +75,7 @@ run_suite(contract.others contract_test --test-case-exclude=*<Reference>,*<Cpu>,
 suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loader/paging_test.cpp
     loader/push_threads_test.cpp loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp)
 suite(stress SOURCES stress/stress_test.cpp)
-suite(io.csv SOURCES io/csv_test.cpp COMPONENTS csv)
+suite(io.csv SOURCES io/csv_fields_test.cpp io/csv_guesses_test.cpp io/csv_test.cpp COMPONENTS csv)
 suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
 suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
 suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)

@@ -41,9 +41,20 @@ void csv(std::string_view bytes) {
     tl::CsvOptions options{.missing = static_cast<tl::Missing>(choice % 3)};
     if (choice % 2 == 0) options.label = -1;
     if (choice % 5 == 0) options.ignore_case = true;
+    if (choice % 7 == 0) options.fields = {{"x", {0}, static_cast<tl::DType>(choice / 7 % 12)}};
+    tl::set_warning_handler([](std::string_view /*warning*/) {});
     const tl::CsvTable table = tl::open_csv(write(bytes), options);
+    require(tl::CsvLayout::parse(table.layout().to_string()) == table.layout());
     read_ends(table);
     require(tl::open_csv("input", {.like = table.layout(), .missing = options.missing}).size() > 0);
+    require(tl::open_csv({"input", "input"}, options).size() > 0);
+    require(std::ssize(table.strings(0)) == table.size());
+}
+
+void csv_layout(std::string_view bytes) {
+    const tl::CsvLayout layout = tl::CsvLayout::load(write(bytes));
+    require(tl::CsvLayout::parse(layout.to_string()).to_string() == layout.to_string());
+    read_ends(tl::open_csv(write("a,b,c\n1,x,2\n"), {.like = layout}));
 }
 
 void datarepo(std::string_view bytes) {
@@ -70,6 +81,7 @@ void state(std::string_view bytes) {
 
 const std::map<std::string, void (*)(std::string_view)> targets{
     {"csv", csv},
+    {"csv_layout", csv_layout},
     {"datarepo", datarepo},
     {"image", image},
     {"pnm", pnm},

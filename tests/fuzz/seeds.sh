@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # seeds.sh FOLDER: writes a few small, valid inputs for each fuzz target into FOLDER/TARGET.
 set -euo pipefail
+released=$(cd "$(dirname "$0")/../released/files" && pwd)
 cd "$1"
-mkdir -p csv datarepo idx image npy onnx pnm state
+mkdir -p csv csv_layout datarepo idx image npy onnx pnm state
 
 printf 'Title\n\na,b,"c ""d"""\r\n1.5,NA,x\r\n-2e3,"4,000",Y\r\n1234567.12345678,7,"z\n"\r\n3,4,x\n5,6,x\nTotal,1,2\n' >csv/commas
 printf '\xef\xbb\xbfsep=;\n;a;b\n0;1,5;TRUE\n1;1.234;false\n' >csv/semicolons
 printf '\xff\xfe1\0\t\0002\0\n\0' >csv/utf16
 printf '1 2 3\n4 $5 6\n' | gzip >csv/gzip
+printf '0,1,2\n9 kg,1.5D+02,None\n10 kg,67000001,caf\xc3\xa9\n7 kg,67000002,cafe\xcc\x81\n' >csv/doubts
+cp "$released/csv_layout_v1.txt" csv_layout
 printf '{"gst_caps": "other/tensors, format=(string)static, num_tensors=(int)2, dimensions=(string)2:2:1:1.4:1, types=(string)float32.uint16", "total_samples": 2, "sample_size": 24}' >datarepo/two
 printf '\0\0\x0b\2\0\0\0\2\0\0\0\2abcdefgh' | tee idx/plain | gzip >idx/gzip
 printf "\x93NUMPY\1\0\x3c\0{'descr': '>i2', 'fortran_order': True, 'shape': (2,1,2), }\nabcdefgh" >npy/fortran

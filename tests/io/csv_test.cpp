@@ -1,29 +1,14 @@
-#include "support/files.hpp"
+#include "io/csv_tables.hpp"
 
-#include <tensorloader/io/csv.hpp>
-
-#include <sstream>
+#include <atomic>
+#include <thread>
 
 namespace csv_test {
 
 using namespace std::string_literals;
-using Words = std::vector<std::string>;
-
-tl::CsvTable open(const std::string& text, const tl::CsvOptions& options = {}) {
-    return tl::open_csv(ScratchFolder().write("f.csv", text), options);
-}
-
-/// The features' names, and then each field's values.
-std::string read(const std::string& text, const tl::CsvOptions& options = {}) {
-    const tl::CsvTable table = open(text, options);
-    std::ostringstream out;
-    for (const tl::CsvColumn& column : table.layout().features) out << column.name << ',';
-    for (const tl::Field& field : table.schema()) {
-        out << " |";
-        for (const double value : as_doubles(table, field.name.c_str())) out << ' ' << value;
-    }
-    return out.str();
-}
+using csv_tables::open;
+using csv_tables::read;
+using csv_tables::Words;
 
 TEST_CASE("a table reads the same however it was saved") {
     for (const std::string& text :
@@ -161,6 +146,59 @@ TEST_CASE("a damaged table is refused") {
     CHECK_ERROR("limit of 1048576 columns", open("1" + std::string(1 << 20, ','), {.separator = ','}));
 }
 
+TEST_CASE("a binary file is named by its first bytes, also inside gzip") {
+    const std::string parquet = "PAR1\x15\4\x15\x10" + std::string(100, '\0');
+    CHECK_ERROR("it is a Parquet file", open(parquet));
+    CHECK_ERROR("it is a Parquet file", open(gzipped(parquet)));
+    CHECK_ERROR("Use open_npy", open("\x93NUMPY\1\0"s));
+    CHECK_ERROR("packed with xz", open("\3757zXZ\0"s));
+    CHECK(read("PAR1,PAR2\n1,2\n") == "PAR1,PAR2, | 1 2");
+    // The damage at the end would be the error if the file were inflated that far.
+    std::string zeros = gzipped(std::string(4 << 20, '\0'));
+    zeros[zeros.size() - 6] ^= 1;
+    CHECK_ERROR("zero bytes", open(zeros));
+}
+
+TEST_CASE("a file that is written over during the call gives its rows or an error") {
+    std::string text = "a,b\n";
+    for (int row = 0; row < 100000; ++row) text += "1,2\n";
+    const ScratchFolder folder;
+    const std::filesystem::path path = folder.write("f.csv", text);
+    std::atomic<bool> is_done = false;
+    std::thread writer([&] {
+        while (!is_done) {
+            folder.write("f.csv", text);
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+    });
+    for (int attempt = 0; attempt < 30; ++attempt) {
+        // The writer may have stopped anywhere, so any number of rows is right.
+        Doubles found;
+        const std::string error =
+            error_of([&] { found = as_doubles(tl::open_csv(path, {.features = {0}}), "features"); });
+        if (found.empty()) check_mentions(error, "f.csv: ", __LINE__);
+        CHECK(std::count(found.begin(), found.end(), 1.0) == std::ssize(found));
+    }
+    is_done = true;
+    writer.join();
+}
+
+TEST_CASE("escape codes in a name or a cell do not reach a message") {
+    const ScratchFolder folder;
+    const std::string error = error_of([&] { tl::open_csv(folder.write("\x1b[2J", "a\x1b,b\n1,2\nx\xc2\x9b,3\n")); });
+    const Words warnings = warnings_of([&] { tl::open_csv(folder.write("\x1b[2J", "a\x1b,b\n1 \x1b,2\n2 \x1b,3\n")); });
+    for (const std::string& message : {error, warnings.at(0)}) {
+        check_mentions(message, "\\x1b[2J: line", __LINE__);
+        CHECK(message.find_first_of("\x1b\x9b") == std::string::npos);
+    }
+}
+
+TEST_CASE("a file that several threads read keeps its order") {
+    std::string text = "a,b\n";
+    for (int row = 0; row < 5000; ++row) text += std::to_string(row) + "," + std::string(1000, 'x') + "\n";
+    CHECK(as_doubles(open(text, {.features = {"a"}, .threads = 3}), "features") == count_to(5000));
+}
+
 TEST_CASE("numbers are rounded as strtod rounds them") {
     tl::Rng rng(1);
     std::string text = "a,b,c,d\n";
@@ -175,7 +213,9 @@ TEST_CASE("numbers are rounded as strtod rounds them") {
         expected.push_back(static_cast<float>(std::strtod(cell.c_str(), nullptr)));
         text += cell + (i % 4 == 3 ? '\n' : ',');
     }
-    CHECK(as_doubles(open(text), "features") == expected);
+    Doubles found;
+    warnings_of([&] { found = as_doubles(open(text), "features"); });
+    CHECK(found == expected);
 }
 
 TEST_CASE("the number of threads changes no value and no error") {

@@ -6,9 +6,13 @@
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/zip.hpp>
 #include <tensorloader/io/csv/options.hpp>
+#include <tensorloader/io/path_list.hpp>
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace tensorloader {
 
@@ -16,8 +20,8 @@ namespace detail::csv {
 class Assembler;
 } // namespace detail::csv
 
-/// A dataset in memory with the field "features" (f32, one value a column), and "label" and "weight" (f32) if they were
-/// chosen.
+/// A dataset in memory. Its fields are "features" (f32, one value a column), those of `CsvOptions::fields`, "label" and
+/// "weight" (f32), as far as they were chosen.
 class CsvTable : public AnyDataset, detail::ExtendsAnyDataset {
 public:
     /// For the library's own code. Programs get a table from `open_csv`.
@@ -31,16 +35,19 @@ public:
     Index missing_cells() const { return missing_; }
     /// Counts the rows that `Missing::drop` left out.
     Index dropped_rows() const { return dropped_; }
+    /// Returns each sample's category in a text column that was read. A missing cell gives an empty string.
+    std::vector<std::string> strings(const ColumnKey& column) const;
 
 private:
     std::shared_ptr<const CsvLayout> layout_;
+    std::vector<std::shared_ptr<const std::byte>> values_; ///< Each field's memory.
     Index missing_;
     Index dropped_;
 };
 
-/// Finds the separator, the decimal mark, a title and a header by itself. Where the file is ambiguous, the error names
-/// the option that settles it.
-CsvTable open_csv(const std::filesystem::path& path, const CsvOptions& options = {});
+/// Reads one file, or several as one table. Finds the separator, the decimal mark, a title and a header by itself.
+/// Where a file is ambiguous, an error or a warning names the option that settles it.
+CsvTable open_csv(const PathList& files, const CsvOptions& options = {});
 
 } // namespace tensorloader
 

@@ -10,203 +10,254 @@
 #include <tensorloader/core/text.hpp>
 #include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/dataset/with_origin.hpp>
 #include <tensorloader/dataset/zip.hpp>
-#include <tensorloader/io/csv/body.hpp>
+#include <tensorloader/io/csv/review.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace tensorloader::detail::csv {
 
-/// Reads a table: it finds the outline, gives each column a role, has the body parsed in parts, and then joins the
-/// parts. `make_data` is called once after that.
+/// The constructor completes the layout and has the table reviewed. `make_data` is called once after that. A `column`
+/// here is an index in the table's order.
 class Assembler {
 public:
-    Assembler(const Text& text, const CsvOptions& options)
-        : options_(options), classifier_(options.missing_words),
-          outline_(OutlineFinder(text.all(), options, classifier_).find()), roles_(outline_, options),
-          body_(options, classifier_, outline_, roles_) {
-        layout.features.resize(roles_.features);
-        layout.columns = outline_.width();
-        layout.decimal = body_.decimal();
-        for (Index index = 0; index < outline_.width(); ++index) {
-            const Index place = roles_.columns[index].place;
-            if (place >= 0) layout.features[place] = finish_column(index);
-            if (place == Role::label) layout.label = finish_column(index);
-            if (place == Role::weight) layout.weight = finish_column(index);
+    Assembler(const ParsedTable& table, const CsvOptions& options)
+        : layout(table.files[0].roles.layout), table_(table), options_(options), columns_(columns_of(layout)),
+          features_(table.files[0].roles.features()), others_(table.files[0].roles.others()) {
+        for (const ParsedFile& file : table.files) {
+            if (layout.decimal == 0) layout.decimal = file.decimal();
+            for (std::size_t part = 0; part < file.parts.size(); ++part) {
+                runs_.push_back({&file, &file.parts[part], file.destination(part)});
+                rows_ += file.parts[part].rows;
+                dropped += file.parts[part].dropped;
+            }
         }
-        close_gaps();
+        if (!has_default_missing_words(options)) layout.missing_words = options.missing_words;
+        layout.fill = options.fill;
+        Review review(table, options);
+        for (Index column = 0; column < std::ssize(columns_); ++column) finish_column(column, review);
+        warnings = review.conclude();
+    }
+
+    AnyDataset make_data() {
         if (rows_ == 0 && dropped == 0) fail({"it has a header, but no rows below it."});
         if (rows_ == 0)
             fail({"each of its ", dropped,
                   " rows has a missing cell, so none is left. Ignore the columns that are empty."});
-    }
-
-    /// Converts the labels in place, and sets `layout.label_type`.
-    AnyDataset make_data() {
+        Origin origin;
+        for (const Text& text : table_.texts) origin.files.append(FileHashes::of_file(text.all()));
         std::vector<Body> fields;
-        const auto add = [&](const Field& field, const std::shared_ptr<const HostMemory>& memory) {
+        Index first = 0;
+        const auto add = [&](const Field& field) {
+            const Index count = field.shape.elements();
+            const auto memory = first < features_ ? join_features() : convert_others(field, first - features_);
+            values.emplace_back(memory, memory->data());
             fields.push_back(std::make_shared<const ArrayDataset>(memory->data(), rows_, field, memory));
+            origin.meanings.push_back(meaning_of(first, count));
+            first += count;
         };
-        if (roles_.features > 0) add({"features", DType::f32, {roles_.features}}, body_.features);
-        if (roles_.has_label) {
-            layout.label_type = convert_labels();
-            add({"label", layout.label_type}, body_.labels);
-        }
-        if (roles_.has_weight) add({"weight", DType::f32}, body_.weights);
-        return make_zip(std::move(fields));
+        if (features_ > 0) add({"features", DType::f32, {features_}});
+        for (const CsvField& field : layout.fields) add({field.name, field.dtype, {std::ssize(field.columns)}});
+        if (layout.label) add({"label", layout.label_type});
+        if (layout.weight) add({"weight", DType::f32});
+        return with_origin(make_zip(std::move(fields)), std::move(origin));
     }
 
     CsvLayout layout;
+    std::vector<std::shared_ptr<const std::byte>> values; ///< Each field's memory.
+    std::vector<std::string> warnings;
     Index missing = 0; ///< Counts cells.
     Index dropped = 0; ///< Counts rows.
 
 private:
+    /// The rows of one part, and where they were put.
+    struct Run {
+        const ParsedFile* file;
+        const BodyPart* part;
+        Destination rows;
+    };
+
+    const Role& role(Index column) const { return table_.files[0].role(column); }
+
     /// Adds up what the parts found in a column. If it is text, its cells get their final codes.
-    CsvColumn finish_column(Index index) {
-        const Role& role = roles_.columns[index];
-        CsvColumn column{.name = outline_.names[index], .number = index};
-        for (const BodyPart& part : body_.parts) column.missing += part.columns[index].missing;
-        missing += column.missing;
-        if (!role.text) return column;
-        column.categories = role.model != nullptr ? role.model->categories : find_categories(index);
-        for (std::size_t part = 0; part < body_.parts.size(); ++part) recode(part, column);
-        return column;
+    void finish_column(Index column, Review& review) {
+        CsvColumn& result = *columns_[column];
+        table_.for_each_tally(column, [&](const BodyPart::ColumnTally& tally) { result.missing += tally.missing; });
+        missing += result.missing;
+        if (role(column).text && role(column).model != nullptr)
+            keep_codes(column);
+        else if (role(column).text)
+            sort_codes(column, review);
+        const bool is_label = role(column).use == Use::label;
+        if (is_label) layout.label_type = choose_label_type(role(column).place);
+        review.check_oddities(column, is_label ? layout.label_type : role(column).dtype);
     }
 
-    std::vector<std::string> find_categories(Index index) const {
+    /// With `like`, every part began with that table's categories, so its codes are already final.
+    void keep_codes(Index column) {
+        columns_[column]->categories = role(column).model->categories;
+        std::vector<float> codes(columns_[column]->categories.size());
+        std::iota(codes.begin(), codes.end(), 0.0F);
+        for (const Run& run : runs_) recode(run, column, codes);
+    }
+
+    /// Merges the parts' words into the column's categories.
+    void sort_codes(Index column, Review& review) {
         Dictionary all;
-        for (const BodyPart& part : body_.parts)
-            if (const auto& words = part.columns[index].words)
-                for (const Dictionary::Entry& entry : words->entries)
-                    all.add(category(entry), entry.first, entry.count);
-        if (!roles_.columns[index].settled) refuse_stray(all, index);
-        if (!options_.ignore_case) refuse_twins(all, index);
-        return all.sorted_names();
-    }
-
-    std::string category(const Dictionary::Entry& entry) const {
-        return options_.ignore_case.value_or(false) ? lower_case(entry.name) : entry.name;
-    }
-
-    /// Throws if the column seems to be one of numbers with a few mistakes.
-    void refuse_stray(const Dictionary& column, Index index) const {
-        const Dictionary::Entry* stray = find_stray(column, classifier_, layout.decimal == 0 ? '.' : layout.decimal);
-        if (stray == nullptr) return;
-        throw Fault{stray->first, join({outline_.column(index), describe_stray(stray->name, classifier_), ", or list ",
-                                        outline_.key(index), " in categorical or ignore."})};
-    }
-
-    /// Throws if two words differ only in letter case. They may be one word typed in two ways, or two words such as
-    /// the genotypes "Aa" and "AA".
-    void refuse_twins(const Dictionary& column, Index index) const {
-        Dictionary folded;
-        for (const Dictionary::Entry& entry : column.entries) {
-            const Index known = std::ssize(folded.entries);
-            const Index code = folded.add(lower_case(entry.name), entry.first);
-            if (code < known)
-                throw Fault{entry.first, join({outline_.column(index), " holds ", show(entry.name),
-                                               ", and an earlier line ", show(column.entries[code].name),
-                                               ". Give ignore_case: true if they are one category, false if two."})};
+        std::vector<std::vector<Index>> merged_codes;
+        merged_codes.reserve(runs_.size());
+        table_.for_each_tally(column, [&](const BodyPart::ColumnTally& tally) {
+            merged_codes.push_back(tally.words ? merge(*tally.words, all) : std::vector<Index>());
+        });
+        review.check_words(column, all);
+        columns_[column]->categories = all.sorted_names();
+        const std::vector<std::string>& names = columns_[column]->categories;
+        std::vector<float> ranks(all.entries.size());
+        for (std::size_t rank = 0; rank < names.size(); ++rank)
+            if (const Index code = all.find(names[rank]); code >= 0) ranks[code] = static_cast<float>(rank);
+        for (std::size_t run = 0; run < runs_.size(); ++run) {
+            std::vector<float> codes;
+            for (const Index code : merged_codes[run]) codes.push_back(ranks[code]);
+            recode(runs_[run], column, std::move(codes));
         }
     }
 
-    /// Returns the table's code for each of the codes that a part gave to the column's words.
-    std::vector<float> final_codes(const BodyPart& part, const CsvColumn& column) const {
-        const auto& words = part.columns[column.number].words;
-        if (!words) return {};
-        // With `like`, every part began with that table's categories, so its codes are already final.
-        const bool has_model = roles_.columns[column.number].model != nullptr;
-        const std::vector<std::string>& names = column.categories;
-        std::vector<float> codes;
-        for (const Dictionary::Entry& entry : words->entries) {
-            const Index code = has_model
-                                   ? std::ssize(codes)
-                                   : std::lower_bound(names.begin(), names.end(), category(entry)) - names.begin();
-            codes.push_back(static_cast<float>(code));
-        }
+    /// Adds a part's words to `all`, and returns their codes there.
+    std::vector<Index> merge(const Dictionary& words, Dictionary& all) const try {
+        const bool folds_case = options_.ignore_case.value_or(false);
+        std::vector<Index> codes;
+        codes.reserve(words.entries.size());
+        for (const Dictionary::Entry& entry : words.entries)
+            codes.push_back(all.add(folds_case ? lower_case(entry.name) : entry.name, entry.first, entry.count));
         return codes;
+    } catch (const Fault& fault) {
+        fail({table_.describe(fault)});
     }
 
-    /// Replaces one part's own codes in a text column with the table's.
-    void recode(std::size_t part_index, const CsvColumn& column) {
-        const BodyPart& part = body_.parts[part_index];
-        const Role& role = roles_.columns[column.number];
-        const std::vector<float> codes = final_codes(part, column);
-        const float gap = options_.missing == Missing::fill ? static_cast<float>(column.categories.size()) : NAN;
-        const auto apply = [&](auto* value, Index stride) {
-            for (Index row = 0; row < part.rows; ++row)
-                value[row * stride] =
-                    std::isnan(value[row * stride]) ? gap : codes[static_cast<std::size_t>(value[row * stride])];
-        };
-        const Destination to = body_.destination(body_.starts[part_index]);
-        if (role.place == Role::label)
-            apply(to.labels, 1);
-        else
-            apply(to.features + role.place, roles_.features);
-    }
-
-    /// Each part had room for more rows than it found. This copies the rows together, and counts them.
-    void close_gaps() {
-        for (std::size_t part = 0; part < body_.parts.size(); ++part) {
-            const Destination from = body_.destination(body_.starts[part]);
-            const Destination to = body_.destination(rows_);
-            const Index count = body_.parts[part].rows;
-            std::memmove(to.features, from.features, count * roles_.features * sizeof(float));
-            if (roles_.has_label) std::memmove(to.labels, from.labels, count * sizeof(double));
-            if (roles_.has_weight) std::memmove(to.weights, from.weights, count * sizeof(float));
-            rows_ += count;
-            dropped += body_.parts[part].dropped;
+    /// Replaces one part's own codes in a text column with the table's, which `codes` has for each.
+    void recode(const Run& run, Index column, std::vector<float> codes) const {
+        const auto after_last = static_cast<float>(columns_[column]->categories.size());
+        codes.insert(codes.begin(), options_.missing == Missing::fill ? after_last : missing_number());
+        const float* final_code = codes.data() - static_cast<Index>(no_code);
+        const Index rows = run.part->rows;
+        if (column < features_) {
+            for (Index row = 0; row < rows; ++row) {
+                float& cell = run.rows.features[row * features_ + column];
+                cell = final_code[static_cast<Index>(cell)];
+            }
+            return;
+        }
+        for (Index row = 0; row < rows; ++row) {
+            std::uint64_t& cell = run.rows.others[row * others_ + column - features_];
+            cell = std::bit_cast<std::uint64_t, double>(final_code[static_cast<Index>(std::bit_cast<double>(cell))]);
         }
     }
 
-    double parsed_label(Index row) const { return load<double>(body_.labels->data(), row); }
-
-    DType choose_label_type() const {
+    DType choose_label_type(Index place) const {
         if (options_.label_type) return *options_.label_type;
         if (options_.like) return options_.like->label_type;
-        for (Index row = 0; row < rows_; ++row) {
-            // The difference is NaN for an infinite or a missing label, so those are not whole.
-            const bool is_whole = parsed_label(row) - std::trunc(parsed_label(row)) == 0;
-            if (!is_whole) return DType::f32;
+        for (const Run& run : runs_) {
+            for (Index row = 0; row < run.part->rows; ++row) {
+                const auto label = std::bit_cast<double>(run.rows.others[row * others_ + place]);
+                if (!is_finite(label) || label != std::trunc(label)) return DType::f32;
+            }
         }
         return DType::i64;
     }
 
-    /// An integer type must hold the label exactly. A float type may round it.
-    template <class T> static bool can_hold(double label) {
-        constexpr double exact_integers_end = 0x1p53;
-        return !std::integral<T> ||
-               (std::fabs(label) < exact_integers_end && static_cast<double>(convert<T>(label)) == label);
+    /// Each part had room for more rows than it found. This copies the rows together, in place if there is one file.
+    std::shared_ptr<const HostMemory> join_features() const {
+        const Index row_bytes = features_ * Index{sizeof(float)};
+        auto memory =
+            table_.files.size() == 1 ? table_.files[0].features : std::make_shared<const HostMemory>(rows_ * row_bytes);
+        std::byte* to = memory->data();
+        for (const Run& run : runs_) {
+            std::memmove(to, run.rows.features, run.part->rows * row_bytes);
+            to += run.part->rows * row_bytes;
+        }
+        return memory;
     }
 
-    /// Converts in place, since no type is wider than the doubles that were parsed.
-    DType convert_labels() const {
-        std::byte* labels = body_.labels->data();
-        const DType type = choose_label_type();
-        visit_dtype(type, [&]<class T>(T /*zero*/) {
-            for (Index row = 0; row < rows_; ++row)
-                if (!can_hold<T>(parsed_label(row)))
-                    fail({"sample ", row, " has the label ", parsed_label(row), ", which ", to_string(type),
-                          " cannot hold exactly. Give label_type = DType::f32,",
-                          " list it in categorical, or drop rows with missing cells."});
-            for (Index row = 0; row < rows_; ++row) store(labels, row, convert<T>(load<double>(labels, row)));
+    /// An integer type must hold the value exactly, and any type must hold a code so. A float type may round a number.
+    template <class T> static bool can_hold(double value, bool is_code) {
+        if (!is_finite(value)) return !std::integral<T>;
+        const auto held = convert<double>(convert<T>(value));
+        if (!is_finite(held)) return false;
+        return std::integral<T> || is_code ? std::fabs(value) < exact_integers_end && held == value : true;
+    }
+
+    /// Makes a field of the columns that are no features, from the one at `place` on.
+    std::shared_ptr<const HostMemory> convert_others(const Field& field, Index place) const {
+        const Index count = field.shape.elements();
+        auto memory = std::make_shared<const HostMemory>(rows_ * bytes_of(field));
+        visit_dtype(field.dtype, [&]<class T>(T /*zero*/) {
+            for (Index i = 0; i < count; ++i)
+                convert_column<T>(place + i, memory->data() + i * Index{sizeof(T)}, count);
         });
-        return type;
+        return memory;
     }
 
+    template <class T> void convert_column(Index place, std::byte* to, Index stride) const {
+        const Role& own = role(features_ + place);
+        const bool holds_integers = !own.text && !is_float(own.dtype);
+        Index sample = 0;
+        for (const Run& run : runs_) {
+            for (Index row = 0; row < run.part->rows; ++row) {
+                const std::uint64_t bits = run.rows.others[row * others_ + place];
+                const auto value = std::bit_cast<double>(bits);
+                if (!holds_integers && !can_hold<T>(value, own.text)) refuse_value(place, sample, value, dtype_of<T>);
+                if constexpr (std::integral<T>)
+                    store(to, sample * stride, holds_integers ? static_cast<T>(bits) : convert<T>(value));
+                else
+                    store(to, sample * stride, convert<T>(value));
+                ++sample;
+            }
+        }
+    }
+
+    [[noreturn]] void refuse_value(Index place, Index sample, double value, DType type) const {
+        const Index column = features_ + place;
+        if (role(column).use == Use::label)
+            fail({"sample ", sample, " has the label ", value, ", which ", to_string(type),
+                  " cannot hold exactly. Give label_type = DType::f32,",
+                  " list it in categorical, or drop rows with missing cells."});
+        fail({"sample ", sample, role(column).text ? " has the code " : " has the number ", value, " in the column ",
+              table_.files[0].outline.key(columns_[column]->number), ", which ", to_string(type),
+              " cannot hold. Give its field a wider type."});
+    }
+
+    /// Tells `concat` what the elements of a field stand for.
+    FieldMeaning meaning_of(Index first, Index count) const {
+        std::vector<ColumnMeaning> meanings;
+        for (Index column = first; column < first + count; ++column) {
+            const CsvColumn& own = *columns_[column];
+            const CsvColumn* model = role(column).model;
+            meanings.push_back({.name = model != nullptr ? model->name : own.name, .words = own.categories});
+            // The code after the last stands for a missing cell here, and may be a category in another table.
+            if (role(column).text && own.missing > 0 && options_.missing == Missing::fill)
+                meanings.back().words.emplace_back();
+        }
+        return std::make_shared<const std::vector<ColumnMeaning>>(std::move(meanings));
+    }
+
+    const ParsedTable& table_;
     const CsvOptions& options_;
-    const Classifier classifier_;
-    const Outline outline_;
-    Roles roles_;
-    ParsedBody body_;
+    std::vector<CsvColumn*> columns_; ///< They point into `layout`.
+    Index features_;
+    Index others_;
+    std::vector<Run> runs_;
     Index rows_ = 0;
 };
 

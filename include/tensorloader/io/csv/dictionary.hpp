@@ -110,28 +110,4 @@ private:
         folded_; ///< Codes by the word in small letters, or -1 if two words share it.
 };
 
-/// If most of a column's cells, or most of its different values, are numbers, returns the first entry that is not a
-/// plain number. Returns null for a column of text.
-inline const Dictionary::Entry* find_stray(const Dictionary& column, const Classifier& classifier, char decimal) {
-    // Each of these is the lead of numbers over words.
-    Index lead_in_cells = 0;
-    Index lead_in_entries = 0;
-    const Dictionary::Entry* stray = nullptr;
-    for (const Dictionary::Entry& entry : column.entries) {
-        const Kind kind = classifier.kind(entry.name);
-        lead_in_cells += kind == Kind::word ? -entry.count : entry.count;
-        lead_in_entries += kind == Kind::word ? -1 : 1;
-        if (stray == nullptr && !parse_number(entry.name, decimal)) stray = &entry;
-    }
-    return lead_in_cells >= 0 || lead_in_entries > 0 ? stray : nullptr;
-}
-
-/// Returns the part of the error message that follows "line 7, column 2".
-inline std::string describe_stray(std::string_view cell, const Classifier& classifier) {
-    return join({" holds ", show(cell),
-                 classifier.kind(cell) == Kind::number
-                     ? ", which has another decimal mark than the file. Use one mark throughout"
-                     : " in a column of numbers. Make it a plain number, or add it to missing_words"});
-}
-
 } // namespace tensorloader::detail::csv

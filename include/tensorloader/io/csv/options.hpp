@@ -1,26 +1,16 @@
-// What open_csv is told, and what it tells about a table's columns.
+// What open_csv is told.
 #pragma once
 
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/io/csv/layout.hpp>
+#include <tensorloader/io/table_field.hpp>
 
-#include <concepts>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace tensorloader {
-
-/// A column's name, in any letter case, or its index: 0 is the first and -1 the last.
-struct ColumnKey {
-    ColumnKey(const char* text) : name(text) {}
-    ColumnKey(std::string text) : name(std::move(text)) {}
-    template <std::integral T> ColumnKey(T place) : number(static_cast<Index>(place)) {}
-
-    std::string name;
-    std::optional<Index> number;
-};
 
 /// What becomes of a missing cell in a column that is used.
 enum class Missing {
@@ -30,32 +20,16 @@ enum class Missing {
     refuse ///< It is an error.
 };
 
-struct CsvColumn {
-    std::string name{};                    ///< Empty if there is no header.
-    Index number = 0;                      ///< Its index in the file, from 0.
-    std::vector<std::string> categories{}; ///< Each code's name, in sorted order. Empty for a column of numbers.
-    Index missing = 0;                     ///< Its missing cells, in dropped rows too.
-};
-
-/// The columns behind a table's fields. It is plain data, which can be stored with a model.
-struct CsvLayout {
-    std::vector<CsvColumn> features{};
-    std::optional<CsvColumn> label{};
-    std::optional<CsvColumn> weight{};
-    DType label_type = DType::i64;
-    Index columns = 0; ///< Counts the file's columns, read or not.
-    char decimal = 0;  ///< The file's mark, if a cell or an option showed it.
-};
-
 /// The order of the members is part of the interface: new ones go last. What is left out is found from the file.
 struct CsvOptions {
     std::optional<ColumnKey> label{};
     std::optional<ColumnKey> weight{};
-    std::vector<ColumnKey> features{};    ///< In this order. By default, all the others.
+    std::vector<ColumnKey> features{};    ///< In this order. By default all the others, or none beside `fields`.
     std::vector<ColumnKey> ignore{};      ///< Columns that are not read.
     std::vector<ColumnKey> categorical{}; ///< Columns that are text, even where they hold numbers.
-    /// Another table's layout, in place of the five above: the same columns get the same places and codes. Its label
-    /// and weight may be absent from a file with a header.
+    /// Another table's layout, in place of the five above and `fields`: the same columns get the same places and codes.
+    /// Its label and weight may be absent from a file with a header. Its `missing_words` and `fill` hold unless others
+    /// than the defaults are given here.
     std::optional<CsvLayout> like{};
     Missing missing = Missing::keep;
     float fill = 0;
@@ -69,8 +43,11 @@ struct CsvOptions {
     std::optional<bool> header{};
     Index skip_lines = 0;
     std::optional<int> threads{}; ///< By default the cores that this process may use, and at most 16.
-    /// Whether "Male" and "male" are one category, named in small letters. If left out, such a pair is an error.
+    /// Whether "Male" and "male" are one category, named in small letters. If left out, such a pair among classes
+    /// is an error.
     std::optional<bool> ignore_case{};
+    /// Fields of any type. An integer type holds whole numbers exactly, and the codes of text.
+    std::vector<TableField> fields{};
 };
 
 } // namespace tensorloader

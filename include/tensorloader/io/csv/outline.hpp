@@ -5,6 +5,7 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/text.hpp>
 #include <tensorloader/io/csv/header.hpp>
+#include <tensorloader/io/csv/separator.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -20,9 +21,13 @@ struct Outline {
     char separator = ',';
     bool has_header = false;
     std::vector<std::string> names; ///< One a column. Without a header they are empty.
-    std::vector<bool> has_words;    ///< Whether each column has a word in the preview.
+    std::vector<KindCounts> kinds;  ///< What each column has in the preview.
+    std::string_view header;        ///< The header's own text.
     std::string_view body;          ///< The text below the header.
     const char* totals = nullptr;   ///< A last row that seems to add up the others.
+    std::string_view marks;         ///< A row right below the header that has nothing but marks such as "-".
+    std::optional<Fault> separator_doubt;
+    std::optional<Fault> header_doubt;
 
     Index width() const { return std::ssize(names); }
 
@@ -39,16 +44,22 @@ struct Outline {
 /// row.
 class OutlineFinder {
 public:
-    OutlineFinder(std::string_view text, const CsvOptions& options, const Classifier& classifier)
+    /// `known` is the layout of another file of the same kind, or null.
+    OutlineFinder(std::string_view text, const CsvOptions& options, const Classifier& classifier,
+                  const CsvLayout* known)
         : options_(options), classifier_(classifier), end_(text.data() + text.size()), preview_(take_preview(text)),
-          judge_(preview_, options, classifier) {}
+          judge_(preview_, options, classifier, known) {}
 
     Outline find() const {
         if (preview_.rows.empty() && preview_.fault) throw *preview_.fault;
         if (preview_.rows.empty()) fail({"it has no rows."});
         PreviewRows table = without_titles(preview_.rows);
-        const bool has_header = is_r_header(table) || judge_.is_header(table);
+        const HeaderVerdict verdict = is_r_header(table) ? HeaderVerdict{true} : judge_.judge(table);
+        const bool has_header = verdict.is_header;
         Outline outline;
+        outline.separator_doubt = preview_.doubt;
+        outline.header_doubt = verdict.doubt;
+        if (has_header) outline.header = table[0].text();
         outline.separator = preview_.separator;
         outline.has_header = has_header;
         if (has_header) outline.names = table[0].cells;
@@ -59,13 +70,29 @@ public:
         // NumPy writes its header as a comment.
         if (has_header && outline.names[0].starts_with("# ")) outline.names[0].erase(0, 2);
         if (has_header) table = table.subspan(1);
-        for (Index column = 0; column < outline.width(); ++column)
-            outline.has_words.push_back(judge_.count(table, column).words > 0);
+        for (Index column = 0; column < outline.width(); ++column) outline.kinds.push_back(kinds_in(table, column));
+        if (has_header && !table.empty() && has_only_marks(table[0])) outline.marks = table[0].text();
         outline.totals = find_totals(outline.body, table);
         return outline;
     }
 
 private:
+    /// Beside numbers, or if the options say that points group thousands, 1.200.100.000 is a number and no address.
+    KindCounts kinds_in(PreviewRows table, Index column) const {
+        KindCounts kinds = count_kinds(table, column, classifier_);
+        if (kinds.numbers == 0 && options_.decimal != ',') return kinds;
+        for (const PreviewRow& row : table) {
+            if (!is_ip_address(row[column]) || !parse_number(row[column], ',')) continue;
+            --kinds.words;
+            ++kinds.numbers;
+        }
+        return kinds;
+    }
+
+    static bool has_only_marks(const PreviewRow& row) {
+        return row.size() > 1 && std::all_of(row.cells.begin(), row.cells.end(), is_placeholder);
+    }
+
     PreviewRows without_titles(PreviewRows all) const {
         PreviewRows table = all;
         while (table.size() > 1 && !is_r_header(table) && (is_misfit(table[0]) || is_padded(table[0])))
@@ -119,8 +146,9 @@ private:
 
     bool is_title_over_numbers(PreviewRows table) const {
         if (!is_padded(table[0]) || judge_.has_known_name(table[0])) return false;
-        const HeaderJudge::Counts below = judge_.count(table.subspan(1), table[0].filled - 1);
-        return judge_.count(table.first(1), table[0].filled - 1).words > 0 && below.numbers > below.words;
+        const Index last = table[0].filled - 1;
+        const KindCounts below = count_kinds(table.subspan(1), last, classifier_);
+        return count_kinds(table.first(1), last, classifier_).words > 0 && below.numbers > below.words;
     }
 
     /// Throws if a row that does not fit the table may be something else than a title.

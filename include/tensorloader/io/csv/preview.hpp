@@ -1,4 +1,4 @@
-// The first rows of a file, and the separator that makes a table of them.
+// The first rows of a file, split into cells.
 #pragma once
 
 #include <tensorloader/core/error.hpp>
@@ -10,9 +10,9 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace tensorloader::detail::csv {
@@ -26,8 +26,25 @@ struct PreviewRow {
     Index filled = 0; ///< The cells up to the last that is not empty.
 
     Index size() const { return std::ssize(cells); }
+    std::string_view text() const { return {start, static_cast<std::size_t>(end - start)}; }
     std::string_view operator[](Index column) const { return column < size() ? cells[column] : std::string_view(); }
 };
+
+using PreviewRows = std::span<const PreviewRow>;
+
+struct KindCounts {
+    Index numbers = 0; ///< Those with a sign such as $ count too.
+    Index words = 0;
+};
+
+inline KindCounts count_kinds(PreviewRows rows, Index column, const Classifier& classifier) {
+    KindCounts counts;
+    for (const PreviewRow& row : rows) {
+        const Kind kind = classifier.kind(row[column]);
+        if (kind != Kind::missing) ++(kind == Kind::word ? counts.words : counts.numbers);
+    }
+    return counts;
+}
 
 inline PreviewRow read_row(Splitter& splitter) {
     PreviewRow row{splitter.at, splitter.at};
@@ -66,6 +83,7 @@ struct Preview {
     char separator;
     std::vector<PreviewRow> rows;
     std::optional<Fault> fault; ///< What ended the preview early.
+    std::optional<Fault> doubt; ///< Why the separator may be wrong.
     Index width = 0;            ///< The usual count of cells in a row.
     Index agreeing = 0;         ///< The rows that have that width.
     Index filled = 0;           ///< The most cells that one of those rows fills.
@@ -102,36 +120,5 @@ private:
         }
     }
 };
-
-/// Returns the preview under the separator that makes the most rows equally wide. Between equals, it takes the one
-/// that gives more numbers, because decimal commas can be as regular as separators.
-inline Preview find_separator(std::string_view text, const Classifier& classifier) {
-    std::optional<Preview> best;
-    std::optional<Fault> fault;
-    const auto score = [&](const Preview& preview) {
-        return std::pair(preview.agreeing, preview.share_of_numbers(classifier));
-    };
-    for (const char separator : {'\t', ';', ',', '|'}) {
-        Preview preview(text, separator);
-        if (preview.fault) fault = preview.fault;
-        if (preview.width > 1 && (!best || score(preview) > score(*best))) best = std::move(preview);
-    }
-    if (best && score(*best).second > 0) return *std::move(best);
-    if (!best && fault) throw *fault;
-    // Spaces count as separators only between numbers.
-    constexpr double min_share_between_spaces = 0.4;
-    Preview spaced(text, ' ');
-    if (spaced.width > 1 && score(spaced).second > min_share_between_spaces &&
-        (!best || (best->separator == '\t' && spaced.agreeing >= best->agreeing)))
-        return spaced;
-    if (best) return *std::move(best);
-    Preview single(text, ';'); // A single column may have decimal commas.
-    if (single.rows.size() > 1 && score(single).second == 0 &&
-        std::any_of(single.rows[1].start, single.rows[1].end, is_digit))
-        throw Fault{single.rows[1].start, join({" holds ", show(single.rows[1][0]),
-                                                ", with no tab, comma, semicolon or bar between cells. Give separator, "
-                                                "also for a single column of words."})};
-    return single;
-}
 
 } // namespace tensorloader::detail::csv

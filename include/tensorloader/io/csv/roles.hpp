@@ -13,102 +13,168 @@
 
 namespace tensorloader::detail::csv {
 
+enum class Use { none, ignored, feature, field, label, weight };
+
 /// What one column is for.
 struct Role {
-    static constexpr Index unused = -1;
-    static constexpr Index label = -2;
-    static constexpr Index weight = -3;
-    static constexpr Index ignored = -4;
-
-    Index place = unused; ///< Its index among the features, or one of the constants above.
+    Use use = Use::none;
+    Index place = 0;          ///< Its index among the features, or else among the other columns that are read.
+    DType dtype = DType::f32; ///< A label's own type is chosen later.
     bool text = false;
-    bool settled = false;             ///< Whether an option said if it is text.
-    const CsvColumn* model = nullptr; ///< Its column in `like`.
+    bool settled = false;         ///< Whether an option said if it is text.
+    bool none_is_missing = false; ///< Whether it is known to have numbers, so that Python's None is no word in it.
+    bool placeholder_is_missing = false; ///< The same for marks such as "--". Only the whole column shows it.
+    const CsvColumn* model = nullptr;    ///< Its column in `like`.
 
-    bool is_read() const { return place != unused && place != ignored; }
+    bool is_read() const { return use != Use::none && use != Use::ignored; }
 };
 
-/// Gives every column its role, from the options' lists of columns or from the layout in `like`.
+/// Lists a layout's columns in the table's order: the features, those of each field, the label and the weight.
+template <class Layout> auto columns_of(Layout& layout) {
+    std::vector<decltype(layout.features.data())> all;
+    all.reserve(layout.features.size());
+    for (auto& column : layout.features) all.push_back(&column);
+    for (auto& field : layout.fields)
+        for (auto& column : field.columns) all.push_back(&column);
+    if (layout.label) all.push_back(&*layout.label);
+    if (layout.weight) all.push_back(&*layout.weight);
+    return all;
+}
+
+/// Gives every column of a file its role: from the layout in `like`, or else as in the table's first file, or else from
+/// the options' lists of columns.
 class Roles {
 public:
-    Roles(const Outline& outline, const CsvOptions& options) : columns(outline.width()), outline_(outline) {
+    /// `first` is null for the first file.
+    Roles(const Outline& outline, const CsvOptions& options, const Roles* first)
+        : columns(outline.width()), outline_(outline) {
         for (Index index = 0; index < outline.width(); ++index) {
             if (!outline.names[index].empty()) by_name_.emplace(lower_case(outline.names[index]), index);
-            columns[index].text = outline.has_words[index];
+            columns[index].text = outline.kinds[index].words > 0;
+            columns[index].none_is_missing = outline.kinds[index].numbers > 0;
         }
         if (options.like)
-            follow(*options.like, options);
+            follow_like(*options.like);
+        else if (first != nullptr)
+            follow_first(*first, options);
         else
             choose(options);
+        if (first != nullptr && (layout.label.has_value() != first->layout.label.has_value() ||
+                                 layout.weight.has_value() != first->layout.weight.has_value()))
+            fail({"only some of the files have the label's or the weight's column. Open them apart."});
         if (outline.totals != nullptr && !(columns[0].settled && columns[0].text))
             throw Fault{outline.totals,
                         " is a row of totals. Remove it, or list its first column in categorical if it is data."};
-        if (features == 0 && !has_label) fail({"no column is left to read. Check features and ignore."});
+        if (layout.features.empty() && layout.fields.empty() && !layout.label)
+            fail({"no column is left to read. Check features and ignore."});
+        layout.columns = outline.width();
+        for (const CsvColumn* column : columns_of(layout)) {
+            columns[column->number].place = std::ssize(order) < features() ? std::ssize(order) : others();
+            order.push_back(column->number);
+        }
     }
 
+    Index features() const { return std::ssize(layout.features); }
+    /// Counts the columns that are read and are no features.
+    Index others() const { return std::ssize(order) - features(); }
+
     std::vector<Role> columns;
-    Index features = 0;
-    bool has_label = false;
-    bool has_weight = false;
+    CsvLayout layout;         ///< It has only the names and numbers of the columns, and the fields' types.
+    std::vector<Index> order; ///< The file's index of each column that is read, in the table's order.
 
 private:
     void choose(const CsvOptions& options) {
-        if (options.label) assign(find(*options.label), Role::label);
-        if (options.weight) assign(find(*options.weight), Role::weight);
-        for (const ColumnKey& key : options.ignore) assign(find(key), Role::ignored);
-        for (const ColumnKey& key : options.features) assign(find(key), new_feature());
+        if (options.label) layout.label = assign(find(*options.label), Use::label);
+        if (options.weight) layout.weight = assign(find(*options.weight), Use::weight);
+        for (const ColumnKey& key : options.ignore) assign(find(key), Use::ignored);
+        for (const ColumnKey& key : options.features) layout.features.push_back(assign(find(key), Use::feature));
+        for (const TableField& field : options.fields) {
+            layout.fields.push_back({.name = field.name, .dtype = field.dtype});
+            for (const ColumnKey& key : field.columns)
+                layout.fields.back().columns.push_back(assign(find(key), Use::field, field.dtype));
+        }
         // pandas and R write their row labels first, with no name.
         Index first = 0;
         while (outline_.has_header && first < outline_.width() && outline_.names[first].empty()) ++first;
-        for (Index index = first; options.features.empty() && index < outline_.width(); ++index)
-            if (columns[index].place == Role::unused) assign(index, new_feature());
+        for (Index index = first; takes_all(options) && index < outline_.width(); ++index)
+            if (columns[index].use == Use::none) layout.features.push_back(assign(index, Use::feature));
         for (const ColumnKey& key : options.categorical) {
             Role& role = columns[find(key)];
-            if (role.place == Role::weight) continue;
+            if (role.use == Use::weight) continue;
             role.text = true;
             role.settled = true;
         }
     }
 
-    void follow(const CsvLayout& layout, const CsvOptions& options) {
-        if (options.label || options.weight || !options.features.empty() || !options.ignore.empty() ||
-            !options.categorical.empty())
-            fail({"like already chooses the columns. Leave out label, weight, features, ignore and categorical."});
-        const auto copy = [&](const CsvColumn& model, Index place) {
+    static bool takes_all(const CsvOptions& options) { return options.features.empty() && options.fields.empty(); }
+
+    void follow_like(const CsvLayout& like) {
+        match(like, "like's file", [&](Role& role, const CsvColumn& model) {
+            role.text = !model.categories.empty() && role.use != Use::weight;
+            role.settled = true;
+            role.none_is_missing = true;
+            role.placeholder_is_missing = role.use != Use::weight;
+            role.model = &model;
+        });
+    }
+
+    void follow_first(const Roles& first, const CsvOptions& options) {
+        if (outline_.has_header != first.outline_.has_header)
+            fail({outline_.has_header ? "it has a header, but the first file has none."
+                                      : "it has no header with the first file's names.",
+                  " Give all files the same header, or none."});
+        match(first.layout, "the first file", [&](Role& role, const CsvColumn& model) {
+            const Role& original = first.columns[model.number];
+            role.settled = original.settled;
+            if (role.settled) role.text = original.text;
+        });
+        for (Index index = 0; takes_all(options) && index < outline_.width(); ++index) {
+            const std::string& name = outline_.names[index];
+            if (!name.empty() && by_name_.count(lower_case(name)) > first.by_name_.count(lower_case(name)))
+                fail({"it has the column ", show(name), ", which the first file lacks. List the features to read."});
+        }
+    }
+
+    /// Finds the columns of another file's layout in this file, and calls `adopt` with each one's role.
+    template <class Adopt> void match(const CsvLayout& other, const char* source, const Adopt& adopt) {
+        const auto is_absent = [&](const CsvColumn& model) {
+            return outline_.has_header && !model.name.empty() && !by_name_.contains(lower_case(model.name));
+        };
+        const auto take = [&](const CsvColumn& model, Use use, DType dtype) {
             const bool by_name = outline_.has_header && !model.name.empty();
-            if (by_name && place < 0 && !by_name_.contains(lower_case(model.name))) return;
-            if (!by_name && layout.columns != 0 && layout.columns != outline_.width())
-                fail({"it has ", outline_.width(), " columns, but like's file had ", layout.columns,
+            if (!by_name && other.columns != 0 && other.columns != outline_.width())
+                fail({"it has ", outline_.width(), " columns, but ", source, " had ", other.columns,
                       ", and there are no names to match them by. Give both files the same columns, or a header."});
             // In its old place, a name that two columns have still tells which is meant.
             const bool is_in_place =
                 model.number >= 0 && model.number < outline_.width() && outline_.names[model.number] == model.name;
-            Role& role = assign(find(by_name && !is_in_place ? ColumnKey(model.name) : ColumnKey(model.number)), place);
-            role = {.place = place, .text = !model.categories.empty(), .settled = true, .model = &model};
+            const Index index = find(by_name && !is_in_place ? ColumnKey(model.name) : ColumnKey(model.number));
+            CsvColumn column = assign(index, use, dtype);
+            adopt(columns[index], model);
+            return column;
         };
-        for (const CsvColumn& model : layout.features) copy(model, new_feature());
-        if (layout.label) copy(*layout.label, Role::label);
-        if (layout.weight) copy(*layout.weight, Role::weight);
+        for (const CsvColumn& model : other.features) layout.features.push_back(take(model, Use::feature, DType::f32));
+        for (const CsvField& field : other.fields) {
+            layout.fields.push_back({.name = field.name, .dtype = field.dtype});
+            for (const CsvColumn& model : field.columns)
+                layout.fields.back().columns.push_back(take(model, Use::field, field.dtype));
+        }
+        if (other.label && !is_absent(*other.label)) layout.label = take(*other.label, Use::label, DType::f32);
+        if (other.weight && !is_absent(*other.weight)) layout.weight = take(*other.weight, Use::weight, DType::f32);
     }
 
-    /// Counts one more feature, and returns its place.
-    Index new_feature() {
-        ++features;
-        return features - 1;
-    }
-
-    Role& assign(Index index, Index place) {
+    CsvColumn assign(Index index, Use use, DType dtype = DType::f32) {
         Role& role = columns[index];
-        if (role.place != Role::unused && (role.place != Role::ignored || place != Role::ignored))
+        if (role.use != Use::none && (role.use != Use::ignored || use != Use::ignored))
             fail({"the column ", outline_.key(index), " is chosen twice. Give it one purpose."});
-        role.place = place;
-        has_label = has_label || place == Role::label;
-        if (place == Role::weight) {
-            has_weight = true;
+        role.use = use;
+        role.dtype = dtype;
+        if (use == Use::weight) {
             role.text = false;
             role.settled = true;
+            role.none_is_missing = true;
         }
-        return role;
+        return {.name = outline_.names[index], .number = index};
     }
 
     /// Returns the index of the column that `key` names. An exact name wins over one in another letter case.

@@ -12,7 +12,7 @@
 
 namespace tensorloader::detail::csv {
 
-/// An error whose line is still to be counted.
+/// An error or a warning whose line is still to be counted.
 struct Fault {
     const char* at;
     std::string message; ///< What follows "line 7".

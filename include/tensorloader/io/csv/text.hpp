@@ -3,19 +3,24 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
-#include <tensorloader/core/system/mapped_file.hpp>
+#include <tensorloader/core/system/open_file.hpp>
+#include <tensorloader/io/csv/binary_format.hpp>
+#include <tensorloader/io/csv/file_copy.hpp>
 #include <tensorloader/io/gzip_reader.hpp>
 #include <tensorloader/io/inflated.hpp>
-#include <tensorloader/io/other_format.hpp>
 #include <tensorloader/io/signatures.hpp>
 
 #include <iconv.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
+#include <utility>
 
 namespace tensorloader::detail::csv {
 
@@ -37,23 +42,35 @@ inline std::string show(std::string_view cell) {
     return join({"\"", text, cell.size() > text.size() ? "...\"" : "\""});
 }
 
-/// Owns a file's text, which it maps, inflates or converts as need be. Its errors leave it to the caller to name the
+/// Owns a file's text, which it copies, inflates or converts as need be. Its errors leave it to the caller to name the
 /// file.
 class Text {
 public:
-    explicit Text(const char* path) : file_(path), all_(file_.bytes()) {
-        if (is_gzip(all_)) inflate(path);
+    Text(const std::filesystem::path& path, Team& team) {
+        const Version before = version_of(path);
+        try {
+            read(path, team);
+        } catch (const Error&) {
+            if (version_of(path) == before) throw;
+        }
+        if (version_of(path) != before) fail_as_changed();
         if (is_utf16(all_)) from_utf16();
-        if (is_zip(all_)) fail({"it is a zip archive or a spreadsheet. Unpack it, or export it as CSV."});
-        if (const char* cause = other_format(all_.substr(0, format_probe_bytes)))
-            fail({"this is not a CSV file: ", cause});
-        if (all_.substr(0, binary_probe_bytes).find('\0') != std::string_view::npos)
-            fail({"this is not a CSV file: it has zero bytes, as binary files do. Save it as UTF-8 text."});
+        require_text(all_);
         while (all_.starts_with(utf8_mark)) all_.remove_prefix(utf8_mark.size());
         if (all_.ends_with(dos_end_of_file)) all_.remove_suffix(dos_end_of_file.size());
     }
 
     std::string_view all() const { return all_; }
+
+    bool contains(const char* at) const {
+        return !std::less<>()(at, all_.data()) && !std::less<>()(all_.data() + all_.size(), at);
+    }
+
+    /// Returns the line that `at` is in, without its end.
+    std::string_view line_around(const char* at) const {
+        const std::size_t start = all_.substr(0, at - all_.data()).find_last_of("\r\n") + 1;
+        return all_.substr(start, all_.find_first_of("\r\n", start) - start);
+    }
 
     /// Names the line that `at` is in, such as "line 7".
     std::string line(const char* at) const {
@@ -61,7 +78,30 @@ public:
     }
 
 private:
-    static constexpr std::size_t binary_probe_bytes = 4096;
+    using Version = std::pair<std::uintmax_t, std::filesystem::file_time_type>;
+
+    /// A file that is not there has a version too, so that `OpenFile` is the one to say why.
+    static Version version_of(const std::filesystem::path& path) {
+        std::error_code ignored;
+        return {std::filesystem::file_size(path, ignored), std::filesystem::last_write_time(path, ignored)};
+    }
+
+    /// Looks at the first bytes before it takes memory for the rest.
+    void read(const std::filesystem::path& path, Team& team) {
+        const OpenFile file(path.c_str());
+        char probe[text_probe_bytes];
+        const Index count = read_piece(path, 0, probe, sizeof probe);
+        if (count < 0) fail({"it cannot be opened. If this process is short of descriptors, raise ulimit -n."});
+        const std::string_view start(probe, static_cast<std::size_t>(count));
+        if (is_gzip(start)) {
+            const Index inflated = GzipReader(path.c_str()).read(probe, sizeof probe);
+            require_text({probe, static_cast<std::size_t>(inflated)});
+            inflate(path.c_str());
+        } else {
+            require_text(start);
+            all_ = copy_.emplace(path, file, team).bytes();
+        }
+    }
 
     void inflate(const char* path) {
         GzipReader reader(path);
@@ -85,7 +125,7 @@ private:
         all_ = {converted_.data(), converted_.size() - room};
     }
 
-    MappedFile file_;
+    std::optional<FileCopy> copy_;
     std::optional<Inflated> inflated_;
     std::string converted_;
     std::string_view all_;
