@@ -66,6 +66,28 @@ TEST_CASE_TEMPLATE("a checkpoint that is damaged, or of another model, is refuse
     CHECK(weights_of(model.graph()) == weights_of(writer.model.graph()));
 }
 
+TEST_CASE_TEMPLATE("a checkpoint needs no loader, and keeps a weighted accuracy", Arch, FAST_NET_ARCHITECTURE) {
+    const ScratchFolder folder;
+    Run<Arch> run;
+    nn::Model<Arch> model(small_cnn(), {}, {.weighted_accuracy = true});
+    const auto data = tl::zip(patches(8), tl::array(spread_values(8, 1, true), {8}, "w"));
+    model.train(Loader<Arch>(data, {.batch_size = 8}).next(), {.weight = "w"}, nn::Adam{});
+    const double accuracy = model.metrics().accuracy;
+    nn::save_checkpoint(folder.path / "run", model);
+    CHECK(folder.read("run").starts_with("tensorloader-checkpoint v1\n"));
+
+    const nn::Checkpoint saved = nn::load_checkpoint(folder.path / "run", run.model);
+    CHECK(weights_of(run.model.graph()) == weights_of(model.graph()));
+    CHECK_FALSE(saved.has_loader());
+    CHECK(nn::Checkpoint{run.loader.state()}.has_loader());
+    CHECK_ERROR("restore: ", run.loader.restore(saved.loader));
+
+    CHECK(run.model.metrics().accuracy != accuracy); // This model counts every row the same.
+    model.reset_metrics();
+    static_cast<void>(nn::load_checkpoint(folder.path / "run", model));
+    CHECK(model.metrics().accuracy == accuracy);
+}
+
 // The bytes are from a Python program that follows docs/net.md.
 TEST_CASE_TEMPLATE("version 1 of the checkpoint format stays readable", Arch, NET_ARCHITECTURES) {
     const std::string hex =

@@ -1,7 +1,9 @@
 #include "nn/nets.hpp"
+#include "support/warnings.hpp"
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -213,4 +215,66 @@ TEST_CASE_TEMPLATE("the shards' gradients, weighted by their rows, are those of 
     Floats joined = gradients(4, {0, 2});
     std::ranges::transform(joined, gradients(4, {1, 2}), joined.begin(), std::plus());
     CHECK(distance(joined, gradients(8, {})) < 1e-5);
+}
+
+TEST_CASE_TEMPLATE("accumulate adds to the gradients since the last update, and backward replaces them", Arch,
+                   NET_ARCHITECTURES) {
+    nn::Graph graph(1);
+    const std::string x = nn::conv(graph, graph.input("image", {1, 8, 8}), 2, 3);
+    const std::string y = nn::dense(graph, nn::flatten(graph, x), 2);
+    graph.output(nn::matmul(graph, nn::mul(graph, y, graph.parameter("scale", {2}, {1, 2})),
+                            graph.parameter("last", {2, 4}, spread_values(8, 1))));
+    nn::Model<Arch> model(graph);
+    const auto gradients = [&] {
+        Floats all;
+        model.edit_gradients([&](std::span<float> own) { all.assign(own.begin(), own.end()); });
+        return all;
+    };
+    for (auto& batch : Loader<Arch>(patches(7), {.batch_size = 4})) model.backward(batch, {});
+    model.backward(Loader<Arch>(patches(7), {.batch_size = 7}).next(), {});
+    const Floats whole = gradients();
+    model.update(nn::Sgd{.learning_rate = 0});
+    for (auto& batch : Loader<Arch>(patches(7), {.batch_size = 3})) model.accumulate(batch, {}, batch.valid() / 7.);
+    model.accumulate(Loader<Arch>(patches(1), {.shard = {1, 2}}).next(), {}); // It has no rows.
+    CHECK(distance(gradients(), whole) < 1e-5);
+}
+
+TEST_CASE_TEMPLATE("the accuracy counts rows by their weights only if asked to", Arch, NET_ARCHITECTURES) {
+    for (const bool by_weight : {false, true}) {
+        nn::Model<Arch> model(constant_graph({0, 1}), {}, {.weighted_accuracy = by_weight});
+        model.evaluate(zeros_with<Arch>({0, 1}, {3, 1}), weighted);
+        model.evaluate(zeros_with<Arch>({0, 1}, {3, 1}), weighted);
+        CHECK(model.metrics().accuracy == (by_weight ? 0.25 : 0.5));
+    }
+}
+
+TEST_CASE_TEMPLATE("a net that gives probabilities gets a warning, or with from_logits the loss of its logits", Arch,
+                   NET_ARCHITECTURES) {
+    const auto ending_in = [](const char* type) {
+        nn::Graph graph = constant_graph({0, std::log(3.F)});
+        graph.output(nn::identity(graph, nn::apply(graph, type, {graph.output()})));
+        return nn::Model<Arch>(graph);
+    };
+    const auto batch = zeros_with<Arch>({0}, {1});
+    const auto twice = [&](nn::Model<Arch> model, std::optional<bool> from_logits) {
+        for (int i = 0; i < 2; ++i) model.backward(batch, {.label = "y", .from_logits = from_logits});
+        return Floats{float(model.metrics().loss), model.gradient("bias")[0]};
+    };
+    CHECK_WARNING("ends in Softmax, and the loss applies Softmax", twice(ending_in("Softmax"), {}));
+    CHECK_WARNING("ends in Sigmoid, and the loss applies Softmax", twice(ending_in("Sigmoid"), {}));
+    CHECK_NO_WARNING(twice(ending_in("LogSoftmax"), {}));
+    // The probabilities are 1/4 and 3/4.
+    CHECK_NO_WARNING(twice(ending_in("Softmax"), true));
+    CHECK(twice(ending_in("Softmax"), true)[0] == doctest::Approx(std::log(1 + std::exp(0.5))));
+    CHECK(distance(twice(ending_in("Softmax"), false), {std::log(4.F), -0.75F}) < 1e-5);
+    CHECK_ERROR("does not end in a Softmax", twice(ending_in("Relu"), false));
+
+    // The probabilities are 1/2 and 3/4.
+    const auto ones =
+        Loader<Arch>(tl::zip(tl::array(Floats{0}, {1, 1}, "x"), tl::array(Floats{1, 1}, {1, 2}, "label"))).next();
+    nn::Model<Arch> binary = ending_in("Sigmoid");
+    CHECK_NO_WARNING(binary.evaluate(ones, nn::BinaryCrossEntropy{.from_logits = false}));
+    CHECK(binary.metrics().loss == doctest::Approx(-std::log(0.5 * 0.75) / 2));
+    CHECK_NO_WARNING(binary.evaluate(ones, nn::MeanSquaredError{}));
+    CHECK_WARNING("the loss applies Sigmoid", binary.evaluate(ones, nn::BinaryCrossEntropy{}));
 }

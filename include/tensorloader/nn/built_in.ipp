@@ -71,13 +71,15 @@ inline std::vector<float> glorot_weights(const GraphData& graph, const NewLayer&
 }
 
 TENSORLOADER_ENTRY std::string add_layer(Graph& graph, const NewLayer& layer, const std::string& x,
-                                         const Attributes& attributes) {
+                                         const Attributes& attributes) try {
     const GraphData& data = detail_graph(graph);
     const std::string name = data.fresh_name(layer.name);
     check_layer(graph, layer, name, x, attributes);
     const std::string weight = graph.parameter(name + ".weight", layer.weight_shape, glorot_weights(data, layer));
     const std::string bias = graph.parameter(name + ".bias", {layer.units}, std::vector<float>(layer.units));
     return add_node(graph, layer.type, {x, weight, bias}, attributes);
+} catch (...) {
+    rethrow_as_error(layer.name);
 }
 
 TENSORLOADER_ENTRY std::string add_pooling(Graph& graph, std::string_view type, const std::string& x, Index size,

@@ -10,11 +10,20 @@
 #include <string>
 
 namespace tensorloader::nn {
+namespace detail {
+
+/// Stands in a checkpoint that has no loader. It is a state like any other in the file, and no loader restores it.
+inline LoaderState state_of_no_loader() { return LoaderState(StateFields{.sampler = "no-loader"}); }
+
+} // namespace detail
 
 /// What a checkpoint holds beside the model's own state.
 struct Checkpoint {
-    LoaderState loader;
+    LoaderState loader = detail::state_of_no_loader();
     std::string notes{}; ///< Any bytes of yours, such as settings or a history.
+
+    /// False if `loader` was left out.
+    bool has_loader() const { return loader != detail::state_of_no_loader(); }
 };
 
 namespace detail {
@@ -25,9 +34,10 @@ Checkpoint load_session(const std::filesystem::path& path, Session& session);
 
 } // namespace detail
 
-/// Replaces the file atomically. Call it between training steps, with the state of the loader that feeds the model.
+/// Replaces the file atomically. Call it between training steps, with the state of the loader that feeds the model, if
+/// there is one.
 template <Architecture Arch>
-void save_checkpoint(const std::filesystem::path& path, const Model<Arch>& model, const Checkpoint& rest) {
+void save_checkpoint(const std::filesystem::path& path, const Model<Arch>& model, const Checkpoint& rest = {}) {
     detail::save_session(path, detail_session(model), rest);
 }
 

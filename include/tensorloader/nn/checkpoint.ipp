@@ -36,7 +36,7 @@ inline void match_parameters(CheckpointReader& in, const GraphData& graph) {
     }
 }
 
-TENSORLOADER_ENTRY void save_session(const std::filesystem::path& path, Session& session, const Checkpoint& rest) {
+TENSORLOADER_ENTRY void save_session(const std::filesystem::path& path, Session& session, const Checkpoint& rest) try {
     SessionState& state = session.state();
     const Tally tally = state.scorer.tally();
     const OptimizerMoments& moments = state.moments;
@@ -62,7 +62,15 @@ TENSORLOADER_ENTRY void save_session(const std::filesystem::path& path, Session&
     out.floats(*state.math, moments.velocity.data(), moments.sgd_updates > 0 ? count : 0);
     out.floats(*state.math, moments.mean.data(), moments.adam_updates > 0 ? count : 0);
     out.floats(*state.math, moments.square.data(), moments.adam_updates > 0 ? count : 0);
+    // These come last, where a reader that knows only the plain accuracy passes over them.
+    if (tally.correct_weight != static_cast<double>(tally.correct) ||
+        tally.weight != static_cast<double>(tally.samples)) {
+        out.number(tally.correct_weight);
+        out.number(tally.weight);
+    }
     replace_file(path, out.finish());
+} catch (...) {
+    rethrow_as_error("save_checkpoint");
 }
 
 TENSORLOADER_ENTRY Checkpoint load_session(const std::filesystem::path& path, Session& session) {
@@ -76,13 +84,16 @@ TENSORLOADER_ENTRY Checkpoint load_session(const std::filesystem::path& path, Se
     const auto seed = in.number<Key>();
     const Index backward_passes = in.count();
     OptimizerMoments moments{.sgd_updates = in.count(), .adam_updates = in.count()};
-    const Tally tally{.loss = in.number<double>(), .correct = in.count(), .samples = in.count()};
+    Tally tally{.loss = in.number<double>(), .correct = in.count(), .samples = in.count()};
 
     const Index count = state.executor.parameter_count();
     const std::string_view values = in.floats(count);
     const std::string_view velocity = in.floats(moments.sgd_updates > 0 ? count : 0);
     const std::string_view mean = in.floats(moments.adam_updates > 0 ? count : 0);
     const std::string_view square = in.floats(moments.adam_updates > 0 ? count : 0);
+    const bool has_weights = in.has_more(2 * sizeof(double));
+    tally.correct_weight = has_weights ? in.number<double>() : static_cast<double>(tally.correct);
+    tally.weight = has_weights ? in.number<double>() : static_cast<double>(tally.samples);
 
     Math& math = *state.math;
     const auto restore = [&](MathArray<float>& array, std::string_view part) {
@@ -97,6 +108,7 @@ TENSORLOADER_ENTRY Checkpoint load_session(const std::filesystem::path& path, Se
     state.scorer.store(tally);
     state.moments = moments;
     state.backward_passes = backward_passes;
+    state.gradients_pending = false;
     state.executor.set_seed(seed);
     return rest;
 }

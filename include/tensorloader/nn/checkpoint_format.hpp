@@ -85,6 +85,9 @@ public:
         return value;
     }
 
+    /// Whether so many bytes are left before the checksum.
+    bool has_more(std::size_t bytes) const { return rest_.size() >= bytes + sizeof(Key); }
+
     std::string_view text() { return take(count()); }
 
     /// The bytes of an array, which must have `expected` floats.

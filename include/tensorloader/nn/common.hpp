@@ -21,7 +21,7 @@ using namespace tensorloader::detail;
 inline constexpr Index max_elements = (Index{1} << 31) - 1;
 
 /// Throws `Unsupported`, as `fail` throws an Error.
-[[noreturn]] inline void refuse(std::initializer_list<Piece> pieces) { throw Unsupported(join(pieces)); }
+[[noreturn]] inline void refuse(std::initializer_list<Piece> pieces) { throw Unsupported(printable(join(pieces))); }
 
 /// Rethrows the exception being handled, with `prefix` before its message. An `Unsupported` keeps its type.
 [[noreturn]] inline void fail_within(std::initializer_list<Piece> prefix) {

@@ -56,10 +56,12 @@ public:
         return *output_;
     }
 
-    /// Replaces the parameters' gradients. `from_output` is false if the output has no gradient to start from.
-    void backward(bool from_output) {
-        for (ValueState& value : values_) value.tensor.gradient_written = false;
-        output_->gradient_written = from_output && output_->gradient != nullptr;
+    /// Works back from the gradient of the value `start`, or from none if that is empty. It replaces the parameters'
+    /// gradients, or with `adds` it adds to them.
+    void backward(std::optional<std::size_t> start, bool adds) {
+        for (std::size_t id = 0; id < values_.size(); ++id)
+            tensor(id).gradient_written = adds && data().values[id].kind == Value::Kind::parameter;
+        if (start) tensor(*start).gradient_written = tensor(*start).gradient != nullptr;
         const auto has_gradient = [](const PassTensor* y) { return y->gradient_written && y->gradient != nullptr; };
         for (Index n = std::ssize(nodes_) - 1; n >= 0; --n)
             if (std::any_of(nodes_[n].outputs.begin(), nodes_[n].outputs.end(), has_gradient))

@@ -18,6 +18,18 @@ public:
     /// `seed` decides the first values of the parameters that layers add, and what dropout drops.
     explicit Graph(std::uint64_t seed = 0) : data_{seed} {}
 
+    /// A copy has its own parameters. These are written out so that a lack of memory for them is an Error.
+    Graph(const Graph& other) try : data_(other.data_) {
+    } catch (...) {
+        detail::rethrow_as_error("a copy of a graph");
+    }
+    Graph& operator=(const Graph& other) {
+        *this = Graph(other);
+        return *this;
+    }
+    Graph(Graph&&) noexcept = default;
+    Graph& operator=(Graph&&) noexcept = default;
+
     /// The f32 field `name` of a batch. `shape` is one sample's, and the symbol N stands before it.
     std::string input(const std::string& name, const Shape& shape);
 

@@ -66,9 +66,15 @@ TENSORLOADER_ENTRY SymbolicShape Graph::shape(const std::string& value) const {
     return data_.values[data_.find(value)].type.shape;
 }
 
-TENSORLOADER_ENTRY void Graph::check(const Schema& schema) const { detail::check_against(data_, schema); }
+TENSORLOADER_ENTRY void Graph::check(const Schema& schema) const try {
+    detail::check_against(data_, schema);
+} catch (...) {
+    detail::rethrow_as_error("Graph::check");
+}
 
-TENSORLOADER_ENTRY std::string Graph::summary() const { return detail::summarise(data_); }
+TENSORLOADER_ENTRY std::string Graph::summary() const try { return detail::summarise(data_); } catch (...) {
+    detail::rethrow_as_error("Graph::summary");
+}
 
 TENSORLOADER_ENTRY std::string Graph::add_stored(Kind kind, const std::string& name, const Shape& shape,
                                                  std::vector<float> values) {

@@ -95,7 +95,7 @@ TENSORLOADER_ENTRY std::string GraphData::fresh_name(std::string_view kind, std:
     return name;
 }
 
-TENSORLOADER_ENTRY std::string GraphData::add(Value value) {
+TENSORLOADER_ENTRY std::string GraphData::add(Value value) try {
     check_new(value.name);
     check_size(value.type.shape);
     // Each unknown extent becomes a symbol of its own, so that two of them are not taken to be equal.
@@ -104,12 +104,14 @@ TENSORLOADER_ENTRY std::string GraphData::add(Value value) {
     values.push_back(std::move(value));
     ids.emplace(values.back().name, values.size() - 1);
     return values.back().name;
+} catch (...) {
+    rethrow_as_error("Graph");
 }
 
 TENSORLOADER_ENTRY std::vector<std::string> GraphData::apply(const SharedDefinition& op,
                                                              const std::vector<std::string>& inputs,
                                                              const Attributes& attributes,
-                                                             std::vector<std::string> names) {
+                                                             std::vector<std::string> names) try {
     Node node{.op = op, .attributes = attributes};
     std::vector<Type> types;
     for (const std::string& input : inputs) {
@@ -128,6 +130,8 @@ TENSORLOADER_ENTRY std::vector<std::string> GraphData::apply(const SharedDefinit
     }
     nodes.push_back(std::move(node));
     return names;
+} catch (...) {
+    rethrow_as_error("Graph");
 }
 
 TENSORLOADER_ENTRY std::string GraphData::title(const Node& node) const {

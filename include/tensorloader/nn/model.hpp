@@ -20,16 +20,20 @@ struct ModelOptions {
     /// How many threads Cpu uses, counting the caller's. 0 means the cores that this process may use. The results do
     /// not depend on it.
     int threads = 0;
+    /// Whether a row counts in the accuracy by its weight in the loss. Otherwise every row counts the same.
+    bool weighted_accuracy = false;
 };
 
 /// Takes the graph's inputs from a batch's fields of the same names, and ignores padding rows.
 template <Architecture Arch = Cpu> class Model {
 public:
-    explicit Model(Graph graph, const Arch& arch = {}, const ModelOptions& options = {}) {
+    explicit Model(Graph graph, const Arch& arch = {}, const ModelOptions& options = {}) try {
         if (options.threads < 0 || options.threads > max_threads)
             detail::fail({"a model has from 0 to 1024 threads, not ", options.threads, "."});
-        session_ =
-            std::make_unique<detail::Session>(std::move(graph), detail::MathFor<Arch>::make(arch, options.threads));
+        session_ = std::make_unique<detail::Session>(
+            std::move(graph), detail::MathFor<Arch>::make(arch, options.threads), options.weighted_accuracy);
+    } catch (...) {
+        detail::rethrow_as_error("Model");
     }
 
     /// The output for the valid rows. The view lasts until the model's next batch.
@@ -51,7 +55,13 @@ public:
         session().backward(feed(batch), loss);
     }
 
-    /// Lets `function` change the gradients of the last `backward`, all end to end in host memory: to clip them, or to
+    /// As `backward`, but it adds its gradients, times `scale`, to those since the last `update`. For the mean over
+    /// several batches, give each its share of their rows.
+    template <Loss L = SoftmaxCrossEntropy> void accumulate(const Batch<Arch>& batch, const L& loss, double scale = 1) {
+        session().accumulate(feed(batch), loss, scale);
+    }
+
+    /// Lets `function` change the gradients, all end to end in host memory: to clip them, or to
     /// average them over processes.
     template <std::invocable<std::span<float>> Function> void edit_gradients(Function function) {
         if (session().on_host()) {
@@ -64,7 +74,7 @@ public:
         session().upload_gradients(copy);
     }
 
-    /// Changes the parameters by the gradients of the last `backward`.
+    /// Changes the parameters by the gradients that `backward` or `accumulate` left.
     template <Optimizer Settings> void update(const Settings& optimizer) { session().update(optimizer); }
 
     /// `backward`, then `update`. A batch with no valid rows changes no parameter.

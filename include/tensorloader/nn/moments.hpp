@@ -13,21 +13,22 @@ namespace tensorloader::nn::detail {
 }
 
 inline void check_rate(const char* name, double value) {
-    if (!std::isfinite(value) || value < 0) fail_setting(name, value, "finite");
+    if (!is_finite(value) || value < 0) fail_setting(name, value, "finite");
 }
 
 inline void check_share(const char* name, double value) {
-    if (!std::isfinite(value) || value < 0 || value >= 1) fail_setting(name, value, "below 1");
+    if (!is_finite(value) || value < 0 || value >= 1) fail_setting(name, value, "below 1");
 }
 
-/// Each array has an element for each parameter, and is allocated by its optimizer's first update.
+/// Each array has an element for each parameter, and is allocated by its optimizer's first update. That is counted
+/// only afterwards, so an update that runs out of memory can be tried again.
 struct OptimizerMoments {
     void update(Math& math, const Sgd& sgd, const float* gradient, float* values, Index count) {
         check_rate("learning_rate", sgd.learning_rate);
         check_rate("weight_decay", sgd.weight_decay);
         check_share("momentum", sgd.momentum);
+        if (sgd_updates == 0) velocity.zeroed(math, count);
         ++sgd_updates;
-        if (sgd_updates == 1) velocity.zeroed(math, count);
         math.run(SgdUpdate{.rate = static_cast<float>(sgd.learning_rate),
                            .momentum = static_cast<float>(sgd.momentum),
                            .decay = static_cast<float>(sgd.weight_decay),
@@ -43,13 +44,13 @@ struct OptimizerMoments {
         check_rate("weight_decay", adam.weight_decay);
         check_share("beta1", adam.beta1);
         check_share("beta2", adam.beta2);
-        if (!(adam.epsilon >= least_epsilon))
+        if (is_nan(adam.epsilon) || adam.epsilon < least_epsilon)
             fail({"the optimizer's epsilon is ", adam.epsilon, ". It must be at least 1e-30."});
-        ++adam_updates;
-        if (adam_updates == 1) {
+        if (adam_updates == 0) {
             mean.zeroed(math, count);
             square.zeroed(math, count);
         }
+        ++adam_updates;
         const double mean_correction = 1 - std::pow(adam.beta1, adam_updates);
         const double root_correction = std::sqrt(1 - std::pow(adam.beta2, adam_updates));
         math.run(AdamUpdate{.rate = static_cast<float>(adam.learning_rate * root_correction / mean_correction),

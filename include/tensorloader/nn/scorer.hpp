@@ -14,10 +14,10 @@ namespace tensorloader::nn::detail {
 /// read.
 class Scorer {
 public:
-    explicit Scorer(Math& math) : math_(math) { store({}); }
+    Scorer(Math& math, bool weighted_accuracy) : math_(math), weighted_accuracy_(weighted_accuracy) { store({}); }
 
-    /// Adds the batch to the sums, and sets the output's gradient if it has room for one.
-    void score(const Feed& feed, const Objective& loss, const PassTensor& output) {
+    /// Adds the batch to the sums, and sets the output's gradient, times `scale`, if it has room for one.
+    void score(const Feed& feed, const Objective& loss, const PassTensor& output, float scale) {
         const std::size_t label = needed_field(feed.schema, loss.label);
         const bool soft = loss.kind == LossKind::softmax_cross_entropy && feed.schema[label].shape.elements() > 1;
         const LossKind kind = soft ? LossKind::soft_labels : loss.kind;
@@ -32,10 +32,15 @@ public:
                         .label_type = feed.schema[label].dtype,
                         .weights = weights,
                         .gradient = output.gradient,
+                        .gradient_scale = scale,
                         .scores = scores,
                         .count = feed.rows});
         const Index classes = kind == LossKind::softmax_cross_entropy ? width : 0;
-        math_.run(AddUp{.scores = scores, .rows = feed.rows, .classes = classes, .record = record_.data()});
+        math_.run(AddUp{.scores = scores,
+                        .weights = weighted_accuracy_ ? weights : nullptr,
+                        .rows = feed.rows,
+                        .classes = classes,
+                        .record = record_.data()});
         if (math_.on_host()) check_labels(); // On the host there is nothing to wait for.
     }
 
@@ -56,7 +61,11 @@ public:
     }
 
     void store(const Tally& tally) {
-        const ScoreRecord record{tally, {}};
+        ScoreRecord record{tally, {}};
+        if (!weighted_accuracy_) {
+            record.tally.correct_weight = static_cast<double>(tally.correct);
+            record.tally.weight = static_cast<double>(tally.samples);
+        }
         math_.upload(&record, record_.reserve(math_, 1), sizeof record);
     }
 
@@ -95,6 +104,7 @@ private:
     }
 
     Math& math_;
+    bool weighted_accuracy_;
     MathArray<RowScore> scores_;
     MathArray<ScoreRecord> record_;
 };

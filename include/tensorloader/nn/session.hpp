@@ -34,13 +34,16 @@ public:
         Shape shape;
     };
 
-    Session(Graph graph, std::shared_ptr<Math> math);
+    Session(Graph graph, std::shared_ptr<Math> math, bool weighted_accuracy);
     ~Session();
 
     Prediction predict(const Feed& feed);
     HostTensor run(const std::map<std::string, HostTensor>& inputs);
     void evaluate(const Feed& feed, const Objective& loss);
     void backward(const Feed& feed, const Objective& loss);
+    void accumulate(const Feed& feed, const Objective& loss, double scale);
+    /// Throws if the loss does not suit the way that the net ends, or warns, once, if it probably does not.
+    void check_loss(const Objective& loss);
     void update(const Sgd& sgd);
     void update(const Adam& adam);
 

@@ -1,6 +1,7 @@
 // Defines the entry points of session.hpp.
 #pragma once
 
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/nn/inputs.hpp>
 #include <tensorloader/nn/session.hpp>
 #include <tensorloader/nn/session_state.hpp>
@@ -29,6 +30,26 @@ inline const PassTensor& forward_batch(SessionState& state, const Feed& feed, st
     return executor.forward(training_step, feed.first_row);
 }
 
+/// Runs the forward pass and the loss. Returns the id of the value that was scored: the output, or the logits before it
+/// if the outputs are probabilities. Those give the same loss, with no probability rounded to zero on the way.
+inline std::size_t score_batch(SessionState& state, const Feed& feed, const Objective& loss,
+                               std::optional<Index> training_step, float scale) {
+    const Shape& output_shape = forward_batch(state, feed, training_step).shape;
+    const std::size_t id = loss.from_logits.value_or(true) ? state.executor.data().result() : state.ending.logits;
+    PassTensor scored = state.executor.tensor(id);
+    scored.shape = output_shape;
+    state.scorer.score(feed, loss, scored, scale);
+    return id;
+}
+
+/// With `adds`, the batch's gradients are added to those that are there.
+inline void backward_batch(SessionState& state, const Feed& feed, const Objective& loss, float scale, bool adds) {
+    const std::size_t scored = score_batch(state, feed, loss, state.backward_passes, scale);
+    state.executor.backward(feed.rows > 0 ? std::optional(scored) : std::nullopt, adds);
+    ++state.backward_passes;
+    state.gradients_pending = true;
+}
+
 /// The tensor that was given for an input. Throws if there is none, or if it does not fit.
 inline const HostTensor& given_for(const GraphData& graph, const Value& input,
                                    const std::map<std::string, HostTensor>& given) {
@@ -41,17 +62,19 @@ inline const HostTensor& given_for(const GraphData& graph, const Value& input,
     return host;
 }
 
-TENSORLOADER_ENTRY Session::Session(Graph graph, std::shared_ptr<Math> math)
-    : state_(std::make_unique<SessionState>(std::move(graph), std::move(math))) {}
+TENSORLOADER_ENTRY Session::Session(Graph graph, std::shared_ptr<Math> math, bool weighted_accuracy)
+    : state_(std::make_unique<SessionState>(std::move(graph), std::move(math), weighted_accuracy)) {}
 
 TENSORLOADER_ENTRY Session::~Session() = default;
 
-TENSORLOADER_ENTRY Session::Prediction Session::predict(const Feed& feed) {
+TENSORLOADER_ENTRY Session::Prediction Session::predict(const Feed& feed) try {
     const PassTensor& output = forward_batch(*state_, feed);
     return {output.data, output.shape};
+} catch (...) {
+    rethrow_as_error("Model::predict");
 }
 
-TENSORLOADER_ENTRY HostTensor Session::run(const std::map<std::string, HostTensor>& inputs) {
+TENSORLOADER_ENTRY HostTensor Session::run(const std::map<std::string, HostTensor>& inputs) try {
     Math& math = *state_->math;
     Executor& executor = state_->executor;
     const GraphData& data = executor.data();
@@ -69,27 +92,64 @@ TENSORLOADER_ENTRY HostTensor Session::run(const std::map<std::string, HostTenso
     }
     const PassTensor& output = executor.forward(std::nullopt);
     return {output.shape, download(math, output.data, output.size())};
+} catch (...) {
+    rethrow_as_error("Model::run");
 }
 
-TENSORLOADER_ENTRY void Session::evaluate(const Feed& feed, const Objective& loss) {
-    state_->scorer.score(feed, loss, forward_batch(*state_, feed));
+TENSORLOADER_ENTRY void Session::evaluate(const Feed& feed, const Objective& loss) try {
+    check_loss(loss);
+    score_batch(*state_, feed, loss, std::nullopt, 1);
+} catch (...) {
+    rethrow_as_error("Model::evaluate");
 }
 
-TENSORLOADER_ENTRY void Session::backward(const Feed& feed, const Objective& loss) {
-    state_->scorer.score(feed, loss, forward_batch(*state_, feed, state_->backward_passes));
-    state_->executor.backward(feed.rows > 0);
-    ++state_->backward_passes;
+TENSORLOADER_ENTRY void Session::backward(const Feed& feed, const Objective& loss) try {
+    check_loss(loss);
+    backward_batch(*state_, feed, loss, 1, false);
+} catch (...) {
+    rethrow_as_error("Model::backward");
 }
 
-TENSORLOADER_ENTRY void Session::update(const Sgd& sgd) {
+TENSORLOADER_ENTRY void Session::accumulate(const Feed& feed, const Objective& loss, double scale) try {
+    if (!is_finite(scale)) fail({"accumulate: the scale is ", scale, ". It must be finite."});
+    check_loss(loss);
+    backward_batch(*state_, feed, loss, static_cast<float>(scale), state_->gradients_pending);
+} catch (...) {
+    rethrow_as_error("Model::accumulate");
+}
+
+TENSORLOADER_ENTRY void Session::check_loss(const Objective& loss) {
+    const Ending& ending = state_->ending;
+    const char* applied = loss.kind == LossKind::binary_cross_entropy ? "Sigmoid" : "Softmax";
+    if (!loss.from_logits.value_or(true) && !ending.is_part_of(loss.kind))
+        fail({"the loss has from_logits = false, but the net does not end in a ", applied,
+              " of each row that it computes. Leave from_logits out, or add that operator."});
+
+    const bool expects_logits = loss.kind != LossKind::mean_squared_error && !loss.from_logits.has_value();
+    if (!expects_logits || !ending.gives_probabilities() || state_->warned_of_ending) return;
+    warn({"the net ends in ", ending.kind == Ending::Kind::sigmoid ? "Sigmoid" : "Softmax", ", and the loss applies ",
+          applied, " to that, so the net learns badly. ",
+          ending.is_part_of(loss.kind) ? "Give the loss from_logits = false to apply it once"
+                                       : "Use the other cross-entropy with from_logits = false",
+          ", or set from_logits = true to keep both."});
+    state_->warned_of_ending = true;
+}
+
+TENSORLOADER_ENTRY void Session::update(const Sgd& sgd) try {
     const Executor& executor = state_->executor;
     state_->moments.update(*state_->math, sgd, executor.gradients(), executor.parameters(), executor.parameter_count());
+    state_->gradients_pending = false;
+} catch (...) {
+    rethrow_as_error("Model::update");
 }
 
-TENSORLOADER_ENTRY void Session::update(const Adam& adam) {
+TENSORLOADER_ENTRY void Session::update(const Adam& adam) try {
     const Executor& executor = state_->executor;
     state_->moments.update(*state_->math, adam, executor.gradients(), executor.parameters(),
                            executor.parameter_count());
+    state_->gradients_pending = false;
+} catch (...) {
+    rethrow_as_error("Model::update");
 }
 
 TENSORLOADER_ENTRY bool Session::on_host() const { return state_->math->on_host(); }
@@ -98,8 +158,10 @@ TENSORLOADER_ENTRY std::span<float> Session::gradients() {
     return {state_->executor.gradients(), static_cast<std::size_t>(state_->executor.parameter_count())};
 }
 
-TENSORLOADER_ENTRY std::vector<float> Session::download_gradients() {
+TENSORLOADER_ENTRY std::vector<float> Session::download_gradients() try {
     return download(*state_->math, state_->executor.gradients(), state_->executor.parameter_count());
+} catch (...) {
+    rethrow_as_error("Model::edit_gradients");
 }
 
 TENSORLOADER_ENTRY void Session::upload_gradients(std::span<const float> values) {
@@ -111,20 +173,24 @@ TENSORLOADER_ENTRY Metrics Session::metrics() {
     const auto samples = static_cast<double>(std::max<Index>(tally.samples, 1));
     return {.samples = tally.samples,
             .loss = tally.loss / samples,
-            .accuracy = static_cast<double>(tally.correct) / samples};
+            .accuracy = tally.weight == 0 ? 0 : tally.correct_weight / tally.weight};
 }
 
 TENSORLOADER_ENTRY void Session::reset_metrics() { state_->scorer.reset(); }
 
-TENSORLOADER_ENTRY Graph Session::graph() {
+TENSORLOADER_ENTRY Graph Session::graph() try {
     state_->scorer.check_labels();
     return state_->executor.graph();
+} catch (...) {
+    rethrow_as_error("Model::graph");
 }
 
-TENSORLOADER_ENTRY std::vector<float> Session::gradient(const std::string& parameter) {
+TENSORLOADER_ENTRY std::vector<float> Session::gradient(const std::string& parameter) try {
     state_->scorer.check_labels();
     const PassTensor& tensor = state_->executor.tensor(state_->executor.data().find_parameter(parameter));
     return download(*state_->math, tensor.gradient, tensor.size());
+} catch (...) {
+    rethrow_as_error("Model::gradient");
 }
 
 } // namespace tensorloader::nn::detail

@@ -9,7 +9,8 @@ inline constexpr float default_dropout_ratio = 0.5F;
 
 inline void infer_dropout(const ShapeInferContext& context) {
     const float ratio = context.attr_float("ratio", default_dropout_ratio);
-    if (!(ratio >= 0 && ratio < 1)) fail({"the ratio is ", ratio, ". It must be at least 0 and below 1."});
+    if (is_nan(ratio) || ratio < 0 || ratio >= 1)
+        fail({"the ratio is ", ratio, ". It must be at least 0 and below 1."});
     same_shape(context);
 }
 

@@ -30,8 +30,13 @@ inline Operand gemm_operand(const NodePass& pass, std::size_t input) {
     return {.data = x.data, .rows = x.shape[0], .columns = x.shape[1], .transposed = transposed};
 }
 
+/// With a beta of 0, c plays no part, even where it is NaN or infinite.
+inline bool adds_bias(const NodePass& pass) {
+    return pass.inputs.size() > 2 && bits_without_sign(pass.attr_float("beta", 1)) != 0;
+}
+
 inline void gemm_forward(const NodePass& pass) {
-    const bool biased = pass.inputs.size() > 2;
+    const bool biased = adds_bias(pass);
     if (biased)
         pass.math.run(
             Zip(Term::x, pass.y().shape, {pass.x(2).read_values()}, {pass.y().data}, pass.attr_float("beta", 1)));
@@ -55,7 +60,7 @@ inline void gemm_backward(const NodePass& pass) {
     };
     send(pass.x(0), a.transposed, dy, b.transpose());
     send(pass.x(1), b.transposed, a.transpose(), dy);
-    if (pass.inputs.size() > 2) pass.send_back(2, Term::x, {pass.y().read_gradient()}, pass.attr_float("beta", 1));
+    if (adds_bias(pass)) pass.send_back(2, Term::x, {pass.y().read_gradient()}, pass.attr_float("beta", 1));
 }
 
 inline SharedDefinition define_gemm() {

@@ -25,7 +25,7 @@ struct Activate {
     Index count;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
-        if (kind == Activation::relu) y[i] = x[i] < 0 ? 0 : x[i];
+        if (kind == Activation::relu) y[i] = !is_nan(x[i]) && x[i] < 0 ? 0 : x[i];
         if (kind == Activation::sigmoid) y[i] = 1 / (1 + expf(-x[i]));
         if (kind == Activation::tanh) y[i] = tanhf(x[i]);
     }

@@ -48,7 +48,7 @@ struct Pool : Pooling {
             for (Index c = across.first; c < across.end; ++c) {
                 const Index at = window.rows.source(row, r) * window.columns.in + window.columns.source(column, c);
                 const float value = x[plane * window.inputs() + at];
-                if (winner < 0 || value > best || is_nan(value)) {
+                if (winner < 0 || is_nan(value) || (!is_nan(best) && value > best)) {
                     best = value;
                     winner = at;
                 }

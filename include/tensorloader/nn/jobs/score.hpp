@@ -9,6 +9,9 @@
 
 namespace tensorloader::nn::detail {
 
+/// Whether a label is from 0 to 1.
+TENSORLOADER_HOST_DEVICE inline bool is_share(double label) { return !is_nan(label) && label >= 0 && label <= 1; }
+
 struct RowScore {
     double loss = 0;
     bool correct = false;
@@ -24,12 +27,13 @@ struct Score {
     DType label_type;
     const float* weights; ///< Null means ones.
     float* gradient;      ///< Of the mean over the rows. Null if it is not wanted.
+    float gradient_scale; ///< It multiplies the gradient, and not the loss.
     RowScore* scores;
     Index count;
 
     TENSORLOADER_HOST_DEVICE void operator()(Index row) const {
         const float weight = weights != nullptr ? weights[row] : 1;
-        RowScore score = unweighted_score(row, weight / static_cast<float>(count));
+        RowScore score = unweighted_score(row, gradient_scale * weight / static_cast<float>(count));
         if (score.refused)
             for (Index k = 0; k < width; ++k) set_gradient(row * width + k, 0);
         else
@@ -65,7 +69,7 @@ struct Score {
         double most = 0;
         for (Index k = 0; k < width; ++k) {
             const double wanted = read_number(labels, label_type, row * width + k);
-            if (!(wanted >= 0 && wanted <= 1)) return {.loss = wanted, .refused = true};
+            if (!is_share(wanted)) return {.loss = wanted, .refused = true};
             if (wanted > 0) {
                 loss -= wanted * log_of(logits[k]);
                 total += wanted;
@@ -86,7 +90,7 @@ struct Score {
         for (Index at = row * width; at < (row + 1) * width; ++at) {
             const double x = outputs[at];
             const double wanted = read_number(labels, label_type, at);
-            if (binary && !(wanted >= 0 && wanted <= 1)) return {.loss = wanted, .refused = true};
+            if (binary && !is_share(wanted)) return {.loss = wanted, .refused = true};
             score.loss += binary ? fmax(x, 0.) - x * wanted + log1p(exp(-fabs(x))) : (x - wanted) * (x - wanted);
             score.correct = score.correct && (x > 0) == (wanted > 0.5);
             const double derivative = binary ? 1 / (1 + exp(-x)) - wanted : 2 * (x - wanted);
@@ -99,7 +103,7 @@ struct Score {
     /// Tiny values become zero, or the backward pass would meet subnormals, which are many times slower.
     TENSORLOADER_HOST_DEVICE void set_gradient(Index at, float value) const {
         constexpr float tiny = 1e-20F;
-        if (gradient != nullptr) gradient[at] = fabsf(value) < tiny ? 0 : value;
+        if (gradient != nullptr) gradient[at] = !is_nan(value) && fabsf(value) < tiny ? 0 : value;
     }
 };
 
@@ -108,6 +112,9 @@ struct Tally {
     double loss = 0;
     Index correct = 0;
     Index samples = 0;
+    /// The accuracy is the first of these over the second. They equal the two counts unless it is weighted.
+    double correct_weight = 0;
+    double weight = 0;
 };
 
 /// The first label that was out of range. A device cannot throw, so the label is kept until the host asks.
@@ -127,6 +134,7 @@ struct ScoreRecord {
 /// same in every run. A batch with a refused row adds nothing.
 struct AddUp {
     const RowScore* scores = nullptr;
+    const float* weights = nullptr; ///< The rows' parts in the accuracy. Null means ones.
     Index rows = 0;
     Index classes = 0; ///< For a BadLabel.
     ScoreRecord* record = nullptr;
@@ -145,6 +153,9 @@ struct AddUp {
             }
             tally.loss += scores[row].loss;
             tally.correct += scores[row].correct ? 1 : 0;
+            const double weight = weights != nullptr ? weights[row] : 1;
+            tally.correct_weight += scores[row].correct ? weight : 0;
+            tally.weight += weight;
         }
         tally.samples += rows;
         record->tally = tally;

@@ -27,4 +27,13 @@ template <class Values> void put(Target to, Index count, const Eigen::ArrayBase<
         Out(to.data, count) = values;
 }
 
+/// Whether these values have a NaN that Eigen's comparisons might turn into a number. That happens only under
+/// -ffast-math, so other builds do not look.
+inline bool may_lose_nan(const float* values, Index count) {
+    if (__FINITE_MATH_ONLY__ == 0) return false;
+    int found = 0;
+    for (Index i = 0; i < count; ++i) found |= is_nan(values[i]) ? 1 : 0;
+    return found != 0;
+}
+
 } // namespace tensorloader::nn::detail::eigen

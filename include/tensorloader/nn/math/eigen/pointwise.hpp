@@ -13,6 +13,10 @@ inline void execute(Team& team, const Zero& job) {
 
 inline void execute(Team& team, const Activate& job) {
     team.for_pieces(job.count, 2 * grain, [&](Index at, Index count) {
+        if (may_lose_nan(job.x + at, count)) {
+            for (Index i = at; i < at + count; ++i) job(i);
+            return;
+        }
         const In x(job.x + at, count);
         Out y(job.y + at, count);
         if (job.kind == Activation::relu) y = x.max(0.F);

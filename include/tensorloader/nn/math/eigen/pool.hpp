@@ -58,7 +58,7 @@ inline void execute(Team& team, const Pool& job) {
                        job.window.columns.out >= quad_lanes;
     team.for_pieces(job.count / outputs, divide_up(grain, outputs), [&](Index first, Index planes) {
         for (Index plane = first; plane < first + planes; ++plane)
-            if (usual)
+            if (usual && !may_lose_nan(job.x + plane * inputs, inputs))
                 halve_plane(job.window, job.x + plane * inputs, job.y + plane * outputs, job.winners + plane * outputs);
             else
                 for (Index i = 0; i < outputs; ++i) job(plane * outputs + i);
