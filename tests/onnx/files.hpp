@@ -61,4 +61,10 @@ inline nn::Graph load(const Bytes& bytes, const tl::onnx::LoadOptions& options =
     return tl::onnx::load(ScratchFolder().write("m.onnx", bytes), options);
 }
 
+inline Floats run(const nn::Graph& graph, const tl::Shape& shape, const Floats& x) {
+    return nn::Model<tl::Reference>(graph).run({{graph.inputs()[0], {shape, x}}}).values;
+}
+
+inline std::string output_shape(const nn::Graph& graph) { return to_string(graph.shape(graph.output())); }
+
 } // namespace proto

@@ -7,12 +7,6 @@
 namespace proto {
 namespace {
 
-Floats run(const nn::Graph& graph, const tl::Shape& shape, const Floats& x) {
-    return nn::Model<tl::Reference>(graph).run({{graph.inputs()[0], {shape, x}}}).values;
-}
-
-std::string output_shape(const nn::Graph& graph) { return to_string(graph.shape(graph.output())); }
-
 nn::Graph every_operator() {
     nn::Graph g(1);
     const auto fixed = [&](const char* name) { return g.constant(name, {2}, {1, 2}); };

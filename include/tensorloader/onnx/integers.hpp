@@ -5,8 +5,10 @@
 #include <tensorloader/onnx/file_node.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tensorloader::onnx::detail {
@@ -48,16 +50,56 @@ inline Index plain(const Integer& value) {
 }
 
 inline bool is_foldable(std::string_view type) {
-    constexpr std::string_view types[] = {"Cast", "Concat", "Gather", "Identity", "Reshape", "Squeeze", "Unsqueeze"};
+    constexpr std::string_view types[] = {"Cast",    "Concat", "Gather",  "Identity",
+                                          "Reshape", "Slice",  "Squeeze", "Unsqueeze"};
     return std::count(std::begin(types), std::end(types), type) > 0;
 }
 
-/// The result of a node whose inputs are all integers.
+/// The one number of a Slice's setting, which is an attribute in older opsets and this input in newer ones.
+inline std::optional<Index> slice_setting(const FileNode& node, const std::vector<Integers>& inputs, const char* name,
+                                          std::size_t input) {
+    std::vector<Integer> list;
+    if (node.settings().has_attr(name))
+        list.assign(node.settings().attr_ints(name).begin(), node.settings().attr_ints(name).end());
+    if (input < inputs.size()) list = inputs[input].values;
+    if (list.size() > 1) fail({"\"", name, "\" has ", list.size(), " numbers, but the input has one axis."});
+    return list.empty() ? std::nullopt : std::optional(plain(list[0]));
+}
+
+/// The result of a Slice of a list. Its ends may count from the back, and may lie outside the list.
+inline Integers slice_integers(const FileNode& node, const std::vector<Integers>& inputs) {
+    const std::vector<Integer>& list = inputs[0].values;
+    const Index size = std::ssize(list);
+    const std::optional<Index> start = slice_setting(node, inputs, "starts", 1);
+    const std::optional<Index> end = slice_setting(node, inputs, "ends", 2);
+    axis_in(slice_setting(node, inputs, "axes", 3).value_or(0), 1); // This throws if it is another axis.
+    const Index step = std::clamp(slice_setting(node, inputs, "steps", 4).value_or(1), -size - 1, size + 1);
+    if (!start || !end || step == 0) fail({"it needs a start, an end and a step that is not 0."});
+    if (size == 0) return {};
+
+    const auto from_front = [&](Index place) { return place < 0 ? place + size : place; };
+    const Index highest_place = step > 0 ? size : size - 1;
+    const Index first = std::clamp<Index>(from_front(*start), 0, highest_place);
+    const Index stop = std::clamp<Index>(from_front(*end), step > 0 ? 0 : -1, highest_place);
+    Integers result;
+    for (Index at = first; step > 0 ? at < stop : at > stop; at += step) result.values.push_back(list[at]);
+    return result;
+}
+
+/// Whether a Cast to this type leaves the integers as they are. No extent is too large for int32.
+inline bool cast_keeps(const Integers& integers, Index type) {
+    const auto fits = [](const Integer& value) { return std::in_range<std::int32_t>(value.number); };
+    return type == element_type::i64 ||
+           (type == element_type::i32 && std::all_of(integers.values.begin(), integers.values.end(), fits));
+}
+
+/// The result of a node whose inputs are all integers. One that is left out is an empty list.
 inline Integers fold_integers(const FileNode& node, const std::vector<Integers>& inputs) {
     const Integers& first = inputs[0];
     const bool single = first.values.size() == 1;
     if (node.type == "Identity") return first;
-    if (node.type == "Cast" && node.settings().attr_int("to") == element_type::i64) return first;
+    if (node.type == "Cast" && cast_keeps(first, node.settings().attr_int("to"))) return first;
+    if (node.type == "Slice" && !first.is_scalar) return slice_integers(node, inputs);
     if (node.type == "Squeeze" && single) return {.values = first.values, .is_scalar = true};
     if (node.type == "Unsqueeze" && first.is_scalar) return {first.values};
     if (node.type == "Reshape" && inputs.size() == 2 && inputs[1].values.size() == 1) return {first.values};

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct LoadOptions {
     /// Makes a batch of one the symbol N, where every node keeps the rows as its first axis.
     bool free_batch = true;
     std::uint64_t seed = 0; ///< The graph's.
+    /// Whether an Identity of an initializer is that same parameter, or a second one that starts equal to it. Left out,
+    /// it is the same, unless all its values are equal or PyTorch has given it a parameter's name.
+    std::optional<bool> tie_copies{};
 };
 
 /// Initializers become parameters, so the graph can be trained further. Throws `Unsupported`, with its name, for what

@@ -4,6 +4,7 @@
 #include <tensorloader/core/system/mapped_file.hpp>
 #include <tensorloader/onnx/load.hpp>
 #include <tensorloader/onnx/node_order.hpp>
+#include <tensorloader/onnx/rows.hpp>
 #include <tensorloader/onnx/translator.hpp>
 
 #include <protozero/exception.hpp>
@@ -68,25 +69,6 @@ inline bool add_inputs(const ModelFile& file, const LoadOptions& options, bool f
     return free_batch;
 }
 
-/// Whether each value that depends on an input has N as its first extent and nowhere else, and no node works along it.
-inline bool keeps_rows(const GraphData& graph) {
-    std::vector<bool> has_rows;
-    for (const Value& value : graph.values) has_rows.push_back(value.kind == Value::Kind::input);
-    for (const Node& node : graph.nodes)
-        for (const std::size_t output : node.outputs) {
-            has_rows[output] =
-                std::any_of(node.inputs.begin(), node.inputs.end(), [&](std::size_t i) -> bool { return has_rows[i]; });
-            const nn::SymbolicShape& shape = graph.values[output].type.shape;
-            if (!has_rows[output]) continue;
-            const auto has_n = [](const nn::Extent& extent) { return extent / "N" != nn::Extent::unknown(); };
-            if (shape.empty() || shape[0] != "N" || std::any_of(shape.begin() + 1, shape.end(), has_n)) return false;
-            if (!node.op->from_user && node.op->type.ends_with("Softmax") &&
-                axis_in(AttributeReader(node.attributes).attr_int("axis", -1), shape.size()) == 0)
-                return false;
-        }
-    return true;
-}
-
 /// The name of the value that the graph is to compute.
 inline const std::string& chosen_output(const ModelFile& file, const LoadOptions& options) {
     if (!options.output.empty()) return options.output;
@@ -108,7 +90,7 @@ inline nn::Graph build_graph(const ModelFile& file, const std::filesystem::path&
     for (const nn::Operator& op : options.operators) graph.register_operator(op);
     Scope scope(file, path, graph);
     free_batch = add_inputs(file, options, free_batch, scope, graph);
-    Translator translator(file, scope, graph, free_batch);
+    Translator translator(file, scope, graph, free_batch, options.tie_copies);
     // A graph that this library saved gets its parameters back in their old order.
     if (file.is_ours)
         for (const std::string& name : file.initializers) scope.value(name);

@@ -45,7 +45,9 @@ struct ValueOrigin {
 
 /// The file's bytes must outlive it.
 struct ModelFile {
-    explicit ModelFile(std::string_view bytes) : is_ours(text_of(bytes, model_field::producer) == producer) {
+    explicit ModelFile(std::string_view bytes)
+        : is_ours(text_of(bytes, model_field::producer) == producer),
+          is_from_pytorch(text_of(bytes, model_field::producer) == "pytorch") {
         const auto graph = part_of(bytes, model_field::graph);
         const auto opsets = list_of<std::string_view>(bytes, model_field::opset);
         if (!graph || opsets.empty())
@@ -65,7 +67,8 @@ struct ModelFile {
         return found->second;
     }
 
-    bool is_ours;    ///< Whether this library wrote the file.
+    bool is_ours; ///< Whether this library wrote the file.
+    bool is_from_pytorch;
     Index opset = 0; ///< That of ONNX's own domain, or 0 if the file names none.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;

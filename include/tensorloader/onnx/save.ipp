@@ -4,11 +4,14 @@
 #include <tensorloader/io/replace_file.hpp>
 #include <tensorloader/nn/definition.hpp>
 #include <tensorloader/nn/definitions/dropout.hpp>
+#include <tensorloader/nn/definitions/sliding.hpp>
 #include <tensorloader/onnx/messages.hpp>
 #include <tensorloader/onnx/save.hpp>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -103,15 +106,34 @@ inline void check_fits_a_file(const GraphData& graph) {
         fail({"the graph's ", bytes, " bytes of values do not fit ONNX's limit of 2 GiB."});
 }
 
-/// The oldest opset that has every attribute in use, so that older runtimes can read the file. A graph in which a
-/// registered operator stands in for one of ONNX's keeps the opset that gave that operator its meaning.
+/// Whether a pool's ceil_mode may give it a last window that starts after the input. The net leaves that window out.
+inline bool may_drop_a_window(const GraphData& graph, const Node& pool) {
+    const AttributeReader settings(pool.attributes);
+    if (settings.attr_int("ceil_mode", 0) == 0) return false;
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const nn::Extent& extent = graph.values[pool.inputs[0]].type.shape[2 + axis];
+        const std::optional<Index> in = extent.is_number() ? std::optional(extent.number()) : std::nullopt;
+        const Slide slide = slide_along(settings, axis, in, settings.attr_ints("kernel_shape")[axis]);
+        // With no window left out, the last one would reach the end of the padding.
+        const Index reach = (slide.out - 1) * slide.stride + slide.span();
+        if (in ? reach < slide.before + slide.in + slide.after : slide.after + slide.stride > slide.span()) return true;
+    }
+    return false;
+}
+
+/// The oldest opset that has every attribute and shape rule in use, so that older runtimes can read the file. A graph
+/// in which a registered operator stands in for one of ONNX's keeps the opset that gave that operator its meaning.
 inline Index opset_for(const GraphData& graph) {
     constexpr Index usual_opset = 15;
     constexpr Index opset_with_dilated_average = 19;
+    constexpr Index opset_that_drops_windows = 22;
     Index needed = usual_opset;
-    for (const Node& node : graph.nodes)
+    for (const Node& node : graph.nodes) {
         if (node.op->type == "AveragePool" && AttributeReader(node.attributes).has_attr("dilations"))
-            needed = opset_with_dilated_average;
+            needed = std::max(needed, opset_with_dilated_average);
+        const bool is_pool = !node.op->from_user && (node.op->type == "AveragePool" || node.op->type == "MaxPool");
+        if (is_pool && may_drop_a_window(graph, node)) needed = std::max(needed, opset_that_drops_windows);
+    }
     if (graph.opset == 0) return needed;
     if (graph.opset < needed)
         refuse({"a registered operator has the meaning of opset ", graph.opset, ", and the graph needs opset ", needed,
@@ -152,8 +174,10 @@ inline std::string model_message(const GraphData& graph) {
 
 } // namespace detail
 
-TENSORLOADER_ENTRY void save(const nn::Graph& graph, const std::filesystem::path& path) {
+TENSORLOADER_ENTRY void save(const nn::Graph& graph, const std::filesystem::path& path) try {
     replace_file(path, detail::model_message(detail_graph(graph)));
+} catch (...) {
+    detail::rethrow_as_error("onnx::save");
 }
 
 } // namespace tensorloader::onnx

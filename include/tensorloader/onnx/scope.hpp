@@ -57,6 +57,17 @@ public:
         stored_[name] = Stored{entry.tensor, entry.trained};
     }
 
+    /// Gives a stored tensor a second name for the same value.
+    void define_alias(const std::string& name, const std::string& original) {
+        const Stored& entry = stored_.at(original);
+        stored_[name] = Stored{.tensor = entry.tensor,
+                               .trained = entry.trained,
+                               .same_as = entry.same_as.empty() ? original : entry.same_as};
+    }
+
+    /// Whether a stored tensor becomes a parameter when it is used.
+    bool is_trained(const std::string& name) const { return stored_.at(name).trained; }
+
     /// The name of a float32 value in the graph. With `frozen`, an initializer is added as a constant.
     std::string value(const std::string& name, bool frozen = false) {
         if (!file_.origins.contains(name) && in_graph(name)) return name; // The name came from `fresh`.
@@ -86,6 +97,7 @@ private:
         bool trained = false;
         std::string parameter{}; ///< Its name in the graph, once it is there as a parameter.
         std::string constant{};  ///< The same as a constant. One tensor can be used as both.
+        std::string same_as{};   ///< For an alias, the name that it stands for.
     };
 
     bool in_graph(const std::string& name) const { return detail_graph(graph_).ids.contains(name); }
@@ -93,6 +105,7 @@ private:
     /// Adds a stored tensor to the graph unless it is there, and returns its name there.
     std::string add_stored(const std::string& name, bool frozen) {
         Stored& entry = stored_[name];
+        if (!entry.same_as.empty()) return add_stored(entry.same_as, frozen);
         const Tensor& tensor = *entry.tensor;
         const bool trained = entry.trained && !frozen && !tensor.floats.empty();
         std::string& added = trained ? entry.parameter : entry.constant;

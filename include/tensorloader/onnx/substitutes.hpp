@@ -1,4 +1,5 @@
-// Rewrites some uses of Pad, ReduceMean, Squeeze and Unsqueeze, which exporters write, as the net's own operators.
+// Rewrites some uses of Cast, Pad, ReduceMean, Squeeze and Unsqueeze, which exporters write, as the net's own
+// operators.
 #pragma once
 
 #include <tensorloader/nn/built_in.hpp>
@@ -74,8 +75,14 @@ inline SharedDefinition rewrite_image_mean(FileNode& node, Scope& scope, nn::Gra
     return rewrite_as(node, "Flatten");
 }
 
+/// Whether the node is a Cast to float32, which is the type of every value of the graph already.
+inline bool casts_to_float(const FileNode& node) {
+    return node.type == "Cast" && node.settings().attr_int("to", 0) == element_type::f32;
+}
+
 /// Rewrites the node for the operator that it returns, which is null if there is none.
 inline SharedDefinition substitute(FileNode& node, Scope& scope, nn::Graph& graph) {
+    if (casts_to_float(node)) return rewrite_as(node, "Identity");
     if (node.type != "Pad" && node.type != "ReduceMean" && node.type != "Squeeze" && node.type != "Unsqueeze")
         return nullptr;
     const std::vector<Index> list = listed(node, node.type == "Pad" ? "pads" : "axes", scope);

@@ -3,10 +3,15 @@
 
 #include <tensorloader/nn/built_in.hpp>
 #include <tensorloader/nn/definition.hpp>
+#include <tensorloader/onnx/copies.hpp>
+#include <tensorloader/onnx/general_gemm.hpp>
+#include <tensorloader/onnx/rows.hpp>
 #include <tensorloader/onnx/substitutes.hpp>
 
 #include <algorithm>
 #include <initializer_list>
+#include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,9 +21,9 @@ namespace tensorloader::onnx::detail {
 
 class Translator {
 public:
-    /// With `free_batch`, the file's batch of one has become the symbol N.
-    Translator(const ModelFile& file, Scope& scope, nn::Graph& graph, bool free_batch)
-        : file_(file), scope_(scope), graph_(graph), free_batch_(free_batch) {}
+    /// With `free_batch`, the file's batch of one has become the symbol N. `tie_copies` is LoadOptions'.
+    Translator(const ModelFile& file, Scope& scope, nn::Graph& graph, bool free_batch, std::optional<bool> tie_copies)
+        : file_(file), scope_(scope), graph_(graph), free_batch_(free_batch), tie_copies_(tie_copies) {}
 
     /// The nodes that it reads must have been translated.
     void translate(FileNode node) {
@@ -37,6 +42,7 @@ public:
             if (!registered && node.type == "Dropout") take_ratio(node);
             resolve_inputs(node);
             if (!registered && !upgrade(node)) return;
+            if (!registered && free_batch_ && is_arithmetic(node.type)) align_rows(node);
         } catch (const Error&) {
             fail_within({node.outputs[0], " (", node.domain, node.domain.empty() ? "" : ".", node.type, ")"});
         }
@@ -48,6 +54,7 @@ private:
     static constexpr Index reshape_takes_input_from = 5;
     static constexpr Index numpy_broadcasting_from = 7;
     static constexpr Index softmax_has_one_axis_from = 13;
+    static constexpr Index gemm_takes_any_rank_from = 29;
 
     /// Replaces the file's names by the graph's. A BatchNormalization's mean and variance are never trained.
     void resolve_inputs(FileNode& node) {
@@ -81,7 +88,10 @@ private:
         if (node.inputs.empty() || node.inputs[0].empty()) return false;
         if (is_foldable(node.type) && scope_.integers(node.input(0)) != nullptr) {
             std::vector<Integers> inputs;
-            for (std::size_t i = 0; i < node.inputs.size(); ++i) inputs.push_back(integers(node.input(i)));
+            for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+                const bool is_left_out = node.type == "Slice" && node.inputs[i].empty();
+                inputs.push_back(is_left_out ? Integers{} : integers(node.input(i)));
+            }
             scope_.define(name, fold_integers(node, inputs));
             return true;
         }
@@ -89,12 +99,19 @@ private:
             scope_.define(name, shape_as_integers(node, graph_.shape(scope_.value(node.input(0)))));
             return true;
         }
-        // PyTorch stores equal tensors once, such as biases that are still zero. Training must not tie them.
-        if (node.type == "Identity" && !file_.is_ours && scope_.stored(node.input(0)) != nullptr) {
+        const bool only_copies = casts_to_float(node) || (node.type == "Identity" && !file_.is_ours);
+        if (!only_copies || scope_.stored(node.input(0)) == nullptr) return false;
+        if (node.type == "Cast" || ties(name, node.input(0)))
+            scope_.define_alias(name, node.input(0));
+        else
             scope_.define_copy(name, node.input(0));
-            return true;
-        }
-        return false;
+        return true;
+    }
+
+    /// Whether an Identity of a stored tensor is to be one parameter with it.
+    bool ties(const std::string& copy, const std::string& original) {
+        if (!scope_.is_trained(original)) return false;
+        return tie_copies_ ? *tie_copies_ : is_same_weight(file_, *scope_.stored(original), copy);
     }
 
     const Integers& integers(const std::string& name) {
@@ -152,7 +169,7 @@ private:
         node.drop("is_test");
     }
 
-    /// Gives an older opset's node the newest one's meaning. False if it has been added already, as several nodes.
+    /// Gives the node the meaning that the net's operator has. False if it has been added already, as several nodes.
     bool upgrade(FileNode& node) {
         const auto is = [&](std::initializer_list<std::string_view> types) {
             return std::count(types.begin(), types.end(), node.type) > 0;
@@ -169,7 +186,24 @@ private:
             node.drop("axis");
         }
         if (file_.opset < softmax_has_one_axis_from && is({"Softmax", "LogSoftmax"})) return upgrade_softmax(node);
+        if (file_.opset >= gemm_takes_any_rank_from && is({"Gemm"}) && graph_.shape(node.input(0)).size() != 2) {
+            GeneralGemm(node, scope_, graph_).add();
+            return false;
+        }
         return true;
+    }
+
+    /// If both inputs have rows and one has fewer axes, a broadcast would line its rows up with some other axis. Axes
+    /// of 1 after its first keep row with row, and change nothing for a batch of one.
+    void align_rows(FileNode& node) {
+        const nn::SymbolicShape a = graph_.shape(node.input(0));
+        const nn::SymbolicShape b = graph_.shape(node.input(1));
+        if (a.size() == b.size() || !has_rows_first(a) || !has_rows_first(b)) return;
+        const nn::SymbolicShape& shorter = a.size() < b.size() ? a : b;
+        std::string& input = node.inputs[a.size() < b.size() ? 0 : 1];
+        std::vector<Index> added(std::max(a.size(), b.size()) - shorter.size());
+        std::iota(added.begin(), added.end(), 1);
+        input = add_reshape(input, unsqueezed(shorter, added), scope_.fresh(node.outputs[0]));
     }
 
     /// In old opsets, the second input could line up with the first from an axis on. Axes of 1 after its own make
@@ -205,6 +239,7 @@ private:
     Scope& scope_;
     nn::Graph& graph_;
     bool free_batch_;
+    std::optional<bool> tie_copies_;
 };
 
 } // namespace tensorloader::onnx::detail
