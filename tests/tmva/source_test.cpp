@@ -1,4 +1,5 @@
 // Other kinds of matrices, the kernels for every processor, threads, and the bridge to DataLoader.
+#include "support/warnings.hpp"
 #include "tmva/sources.hpp"
 
 #include <tensorloader/tensorloader.hpp>
@@ -119,4 +120,16 @@ TEST_CASE("as_dataset counts the classes, and refuses samples that differ") {
     CHECK_ERROR("input matrix 3 is 2 x 4, but the first is 2 x 3", tmva::as_dataset(images.data));
     images.inputs.pop_back();
     CHECK_ERROR("4 rows, but the inputs are 3 matrices", tmva::as_dataset(images.data));
+}
+
+TEST_CASE("a real number in the place of an event's class is refused, or if it is whole gets one warning") {
+    CHECK_ERROR("class is 2.7", tmva::Event({1.F}, 2.7F));
+    CHECK_ERROR("class is -1", tmva::Event({1.F}, -1.));
+    CHECK_ERROR("class is 0.5", tmva::Event({1.F}, {2.7F}, 0.5));
+    CHECK_ERROR("class is 0.5", tmva::Event({1.F}, std::vector{2.7F}, 0.5));
+    CHECK_ERROR("class is 0.5", tmva::Event().SetClass(0.5));
+    CHECK_NO_WARNING(tmva::Event({1.F}, 2, 0.5));
+    CHECK(tmva::Event({1.F}, {2.7F}).GetTarget(0) == 2.7F);
+    const auto make_two = [] { CHECK(tmva::Event({1.F}, 2.F).GetClass() + tmva::Event({1.F}, 3.F).GetClass() == 5); };
+    CHECK_WARNING("Put a target in braces", make_two());
 }

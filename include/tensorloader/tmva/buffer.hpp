@@ -27,11 +27,14 @@ public:
         : data_(data), size_(size), owner_(std::move(owner)), access_(access) {}
 
     /// Allocates `size` zeros in host memory.
-    template <std::integral Size> explicit Buffer(Size size) requires std::same_as<Access, HostAccess> : size_(size) {
+    template <std::integral Size> explicit Buffer(Size size) requires std::same_as<Access, HostAccess>
+    try : size_(size) {
         if (size_ > max_bytes / sizeof(T)) fail({"a buffer of ", size, " elements is not from 0 to 64 GiB."});
         const auto values = std::make_shared<std::vector<T>>(size_);
         data_ = values->data();
         owner_ = values;
+    } catch (...) {
+        rethrow_as_error("a buffer");
     }
 
     // Moving a handle copies it. A real move would leave one that points at memory which it does not keep alive.

@@ -1,9 +1,15 @@
 // Events and their classes, for those without ROOT.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/tmva/common.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <climits>
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <string>
@@ -27,6 +33,19 @@ public:
                    double weight = 1)
         : Event(std::move(values), std::vector<float>(targets), class_id, weight) {}
 
+    /// A class that is given as a real must be a whole number. Any other is a target or a weight in the wrong place.
+    template <std::floating_point Real>
+    explicit Event(std::vector<float> values, Real class_id, double weight = 1)
+        : Event(std::move(values), whole_class(class_id), weight) {
+        warn_of_real_class(class_id);
+    }
+    template <std::floating_point Real>
+    explicit Event(std::vector<float> values, std::vector<float> targets, Real class_id, double weight = 1)
+        : Event(std::move(values), std::move(targets), whole_class(class_id), weight) {}
+    template <std::floating_point Real>
+    explicit Event(std::vector<float> values, std::initializer_list<float> targets, Real class_id, double weight = 1)
+        : Event(std::move(values), targets, whole_class(class_id), weight) {}
+
     unsigned GetNVariables() const { return static_cast<unsigned>(values_.size()); }
     unsigned GetNTargets() const { return static_cast<unsigned>(targets_.size()); }
     float GetValue(unsigned index) const { return checked_value(values_, index, "variable"); }
@@ -40,9 +59,26 @@ public:
     void SetVal(unsigned index, float value) { set_growing(values_, index, value); }
     void SetTarget(unsigned index, float value) { set_growing(targets_, index, value); }
     void SetClass(unsigned class_id) { class_ = class_id; }
+    template <std::floating_point Real> void SetClass(Real class_id) { class_ = whole_class(class_id); }
     void SetWeight(double weight) { weight_ = weight; }
 
 private:
+    static unsigned whole_class(double value) {
+        if (!detail::is_finite(value) || value < 0 || value > UINT_MAX || value != std::floor(value))
+            detail::fail({"an event's class is ", value,
+                          ", which is not a whole number from 0. Put targets in braces, and the weight "
+                          "after the class: Event(values, {target}, class, weight)."});
+        return static_cast<unsigned>(value);
+    }
+
+    /// A whole number may be a target too. A program makes many events, so this warns once in all.
+    static void warn_of_real_class(double value) {
+        static std::atomic<bool> warned = false;
+        if (warned.exchange(true)) return;
+        detail::warn({"Event(values, ", value, "): this floating-point number is taken for the class. Put a target in ",
+                      "braces, as in Event(values, {target}), or cast a class to unsigned."});
+    }
+
     static float checked_value(const std::vector<float>& list, unsigned index, const char* kind) {
         if (index >= list.size()) detail::fail({"the event has no ", kind, " ", index, ": it has ", list.size(), "."});
         return list[index];

@@ -39,13 +39,15 @@ public:
     }
 
     /// Leases the slot that has been free for longest, or a new one. The lease ends with the last copy of the pointer.
-    std::shared_ptr<Lease> take() {
+    std::shared_ptr<Lease> take() try {
         // This may throw, so it comes first: a lease that ended under the lock would deadlock.
         auto lease = std::make_shared<Lease>();
         const Lock lock = lock_briefly(pool_->mutex);
         if (!pool_->has_free()) pool_->add(slots_.allocate(slot_bytes_));
         *lease = Lease(pool_, pool_->take_free());
         return lease;
+    } catch (...) {
+        rethrow_as_error("TTensorDataLoader");
     }
 
     const Slots& slots() const { return slots_; }

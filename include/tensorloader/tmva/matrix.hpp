@@ -13,10 +13,12 @@ namespace tensorloader::tmva {
 class Matrix {
 public:
     Matrix() = default;
-    Matrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns) {
+    Matrix(std::size_t rows, std::size_t columns) try : rows_(rows), columns_(columns) {
         if (detail::capped_product(detail::capped_product(rows, columns), sizeof(double)) > detail::max_bytes)
             detail::fail({"a matrix of ", rows, " x ", columns, " is over the limit of 64 GiB."});
         values_.resize(rows * columns);
+    } catch (...) {
+        detail::rethrow_as_error("tmva::Matrix");
     }
 
     /// A matrix that was moved from has lost its values, and so has no rows.

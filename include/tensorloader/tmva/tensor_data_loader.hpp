@@ -56,7 +56,16 @@ public:
         : TTensorDataLoader(std::move(data),
                             detail::make_layout(samples, batch_size, input_layout, batch_layout, outputs), streams) {}
 
-    TTensorDataLoader(const TTensorDataLoader&) = default;
+    /// It copies every member. It is written out so that a lack of memory for the order is an Error.
+    TTensorDataLoader(const TTensorDataLoader& other) try
+        : data_(other.data_), layout_(other.layout_), ring_(other.ring_), transposer_(other.transposer_),
+          fData(other.fData), fNSamples(other.fNSamples), fBatchSize(other.fBatchSize), fBatchDepth(other.fBatchDepth),
+          fBatchHeight(other.fBatchHeight), fBatchWidth(other.fBatchWidth), fNOutputFeatures(other.fNOutputFeatures),
+          fBatchIndex(other.fBatchIndex), fNStreams(other.fNStreams), fInputLayout(other.fInputLayout),
+          fSampleIndices(other.fSampleIndices) {
+    } catch (...) {
+        detail::rethrow_as_error("TTensorDataLoader");
+    }
     TTensorDataLoader(TTensorDataLoader&&) noexcept = default;
     /// `fData` is a reference, as in ROOT, and cannot be reassigned. So the whole object is constructed anew.
     TTensorDataLoader& operator=(TTensorDataLoader other) noexcept {
@@ -141,7 +150,7 @@ private:
         detail::BatchParts<Scalar_t> left_to_library{};
     };
 
-    TTensorDataLoader(detail::KeptData<Data_t> data, detail::BatchLayout layout, std::size_t streams)
+    TTensorDataLoader(detail::KeptData<Data_t> data, detail::BatchLayout layout, std::size_t streams) try
         : data_(std::move(data.pointer)), layout_(std::move(layout)), fNStreams(streams) {
         const std::size_t slot_bytes = layout_.size() * sizeof(Scalar_t);
         if constexpr (library_reads_data) {
@@ -155,6 +164,8 @@ private:
         ring_ = std::make_shared<SlotRing>(slot_bytes, streams);
         fSampleIndices.resize(fNSamples);
         std::iota(fSampleIndices.begin(), fSampleIndices.end(), std::size_t{0});
+    } catch (...) {
+        detail::rethrow_as_error("TTensorDataLoader");
     }
 
     /// Returns where the sample indices of the batch at the cursor start, and puts the cursor after that batch.
@@ -189,8 +200,10 @@ private:
     }
 
     /// Writes those of `parts` that are not null, for the batch whose sample indices start at `samples`.
-    void read_from_source(IndexIterator_t samples, const detail::BatchParts<Scalar_t>& parts) {
+    void read_from_source(IndexIterator_t samples, const detail::BatchParts<Scalar_t>& parts) try {
         source_reader().read(detail::SampleIndices(std::to_address(samples), fBatchSize), parts, transposer_);
+    } catch (...) {
+        detail::rethrow_as_error("TTensorDataLoader");
     }
 
     /// The library's reader for this kind of data. It only refers to the data and the layout, so it is cheap to make.
