@@ -79,7 +79,7 @@ suite(io.csv SOURCES io/csv_test.cpp COMPONENTS csv)
 suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
 suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
 suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)
-suite(train SOURCES train/trainer_test.cpp COMPONENTS train)
+suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS train)
 
 # ThreadSanitizer gets only the tests above, which are about threads or lean on them.
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)

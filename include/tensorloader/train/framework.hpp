@@ -25,7 +25,7 @@ public:
     virtual void start(Phase phase, Index epoch) = 0;
     /// A batch of that phase, never empty or padded.
     virtual void take(const Batch<Arch>& batch) = 0;
-    /// Over the batches since `start`.
+    /// Over the batches since `start`. It is called at the end of a phase, also of one that is cut short.
     virtual nn::Metrics status() = 0;
     /// No more batches come. It is called once, perhaps in the middle of a phase or before any.
     virtual void stop() {}

@@ -15,15 +15,14 @@ struct BatchPlace {
     Phase phase;
     Index epoch;
     bool starts_phase;
-    bool ends_phase;
 };
 
 class FrameworkDriver {
 public:
     virtual ~FrameworkDriver() = default;
 
-    /// Gives the framework a batch. Returns the phase's metrics if the batch ends the phase, and otherwise zeros.
-    virtual nn::Metrics take(Lease lease, const BatchPlace& place) = 0;
+    virtual void take(Lease lease, const BatchPlace& place) = 0;
+    virtual nn::Metrics status() = 0;
     virtual void stop() = 0;
     virtual void save(const std::filesystem::path& path) = 0;
 };
@@ -32,13 +31,13 @@ template <Architecture Arch> class FrameworkDriverFor final : public FrameworkDr
 public:
     explicit FrameworkDriverFor(std::unique_ptr<Framework<Arch>> framework) : framework_(std::move(framework)) {}
 
-    nn::Metrics take(Lease lease, const BatchPlace& place) override {
+    void take(Lease lease, const BatchPlace& place) override {
         const Batch<Arch> batch(std::move(lease));
         if (place.starts_phase) framework_->start(place.phase, place.epoch);
         framework_->take(batch);
-        return place.ends_phase ? framework_->status() : nn::Metrics{};
     }
 
+    nn::Metrics status() override { return framework_->status(); }
     void stop() override { framework_->stop(); }
     void save(const std::filesystem::path& path) override { framework_->save(path); }
 

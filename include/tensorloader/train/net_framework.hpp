@@ -1,17 +1,20 @@
 // The built-in framework: the library's own net.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
+#include <tensorloader/core/system/signals_blocked.hpp>
 #include <tensorloader/nn/model.hpp>
 #include <tensorloader/onnx/load.hpp>
 #include <tensorloader/onnx/save.hpp>
 #include <tensorloader/train/framework.hpp>
 
-#include <cmath>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 namespace tensorloader {
 
@@ -27,8 +30,14 @@ struct NetSettings {
 
 namespace detail {
 
-/// The graph's inputs take the trainer's by name or, if the names differ, in order.
-nn::Graph graph_for(const NetSettings& settings, const Schema& schema, const TrainerOptions& options);
+/// `settings.graph` with the trainer's seed, or the model at `load_path`.
+nn::Graph graph_for(const NetSettings& settings, const TrainerOptions& options);
+
+/// The field that feeds each of the graph's inputs: the one of its name, or else the next of those that name no input.
+std::vector<std::string> fields_for(const nn::Graph& graph, const TrainerOptions& options);
+
+/// The graph with these names for its inputs, in order.
+nn::Graph with_input_names(nn::Graph graph, const std::vector<std::string>& names);
 
 /// Throws if a file cannot be written there. It leaves any file that is there as it is.
 void check_writable(const std::filesystem::path& path);
@@ -38,11 +47,7 @@ void check_parameters_finite(const nn::Graph& graph);
 template <Architecture Arch> class NetFramework final : public Framework<Arch> {
 public:
     NetFramework(const NetSettings& settings, const Schema& schema, const TrainerOptions& options, const Arch& arch)
-        : loss_(settings.loss), optimizer_(settings.optimizer),
-          model_(graph_for(settings, schema, options), arch, settings.model) {
-        std::visit([&](auto& loss) { loss.label = options.labels[0]; }, loss_);
-        if (!options.save_path.empty()) check_writable(options.save_path);
-    }
+        : NetFramework(graph_for(settings, options), settings, schema, options, arch) {}
 
     void start(Phase phase, Index /*epoch*/) override {
         phase_ = phase;
@@ -50,6 +55,8 @@ public:
     }
 
     void take(const Batch<Arch>& batch) override {
+        // The model starts its threads here. A handler that called `stop` on one of them would wait for itself.
+        const SignalsBlocked blocked;
         if (phase_ == Phase::training) {
             std::visit([&](const auto& loss) { model_.backward(batch, loss); }, loss_);
             std::visit([&](const auto& optimizer) { model_.update(optimizer); }, optimizer_);
@@ -60,7 +67,7 @@ public:
 
     nn::Metrics status() override {
         const nn::Metrics metrics = model_.metrics();
-        if (phase_ == Phase::training && !std::isfinite(metrics.loss))
+        if (phase_ == Phase::training && !is_finite(metrics.loss))
             fail({"the loss is not finite. Check the samples, or lower the learning rate."});
         return metrics;
     }
@@ -68,11 +75,31 @@ public:
     /// It throws if the model has diverged, so that the model is not saved.
     void stop() override { check_parameters_finite(model_.graph()); }
 
-    void save(const std::filesystem::path& path) override { onnx::save(model_.graph(), path); }
+    void save(const std::filesystem::path& path) override {
+        onnx::save(with_input_names(model_.graph(), own_inputs_), path);
+    }
 
 private:
+    NetFramework(nn::Graph graph, const NetSettings& settings, const Schema& schema, const TrainerOptions& options,
+                 const Arch& arch)
+        : loss_(settings.loss), optimizer_(settings.optimizer), own_inputs_(graph.inputs()),
+          model_(fed_by_fields(std::move(graph), schema, options), arch, settings.model) {
+        std::visit([&](auto& loss) { loss.label = options.labels[0]; }, loss_);
+        // This is done now, so that a warning comes on the caller's thread.
+        std::visit([&](const auto& loss) { detail_session(model_).check_loss(loss); }, loss_);
+        if (!options.save_path.empty()) check_writable(options.save_path);
+    }
+
+    static nn::Graph fed_by_fields(nn::Graph graph, const Schema& schema, const TrainerOptions& options) {
+        const std::vector<std::string> fields = fields_for(graph, options);
+        graph = with_input_names(std::move(graph), fields);
+        graph.check(schema);
+        return graph;
+    }
+
     decltype(NetSettings::loss) loss_;
     decltype(NetSettings::optimizer) optimizer_;
+    std::vector<std::string> own_inputs_; ///< The names that the inputs came with, and are saved with.
     nn::Model<Arch> model_;
     Phase phase_ = Phase::training;
 };

@@ -21,12 +21,17 @@ enum class TrainerState {
     failed
 };
 
+/// The order of the members is part of the interface: new ones go last.
 struct TrainerStatus {
     TrainerState state = TrainerState::running;
     Index epochs = 0;         ///< Those that are complete.
     Index samples = 0;        ///< Those that the framework has taken, in both phases.
     nn::Metrics training{};   ///< Of the last complete epoch.
     nn::Metrics validation{}; ///< Of the last complete epoch.
+    Index epoch_samples = 0;  ///< Those of `samples` that belong to the epoch that is not complete.
+    /// Of that epoch. Each is zeros until its phase is over, or is cut short by `close` or `stop`.
+    nn::Metrics partial_training{};
+    nn::Metrics partial_validation{};
 };
 
 /// The order of the members is part of the interface: new ones go last.
@@ -41,7 +46,7 @@ struct TrainerOptions {
     std::filesystem::path save_path{};
     Index batch_size = 32;
     Index shuffle_buffer = 0; ///< For the training samples only.
-    std::uint64_t seed = 0;
+    std::uint64_t seed = 0;   ///< For the shuffle, the transforms and, unless it is 0, the net's dropout.
     std::vector<Transform> transforms{};
     /// By default `transforms`. Give these to keep random crops and flips out of the validation.
     std::optional<std::vector<Transform>> validation_transforms{};

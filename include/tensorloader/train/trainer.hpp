@@ -17,18 +17,24 @@ template <Architecture Arch = Cpu> class Trainer {
 public:
     /// `schema` describes a sample as it is pushed. The registry is not needed afterwards.
     Trainer(const Schema& schema, const TrainerOptions& options, const FrameworkRegistry<Arch>& registry,
-            const Arch& arch = {})
-        : run_(make_run(schema, options, registry, arch)), thread_([run = run_] { run->run(); }) {}
+            const Arch& arch = {}) try
+        : run_(make_run(schema, options, registry, arch)), thread_([run = run_] { run->run(); }) {
+        run_->set_thread(thread_.get_id());
+    } catch (...) {
+        detail::rethrow_as_error("Trainer");
+    }
 
     Trainer(const Trainer&) = delete;
     Trainer& operator=(const Trainer&) = delete;
 
-    /// Stops and saves. Only `wait` and `stop` can report an error.
+    /// Stops and saves. Only `wait` and `stop` can report an error. If an exception is what destroys the trainer, an
+    /// unfinished model does not replace a file.
     ~Trainer() {
         if (run_->is_orphaned()) {
             std::construct_at(&thread_); // The thread does not exist in a forked child, so it cannot be joined.
             return;
         }
+        if (std::uncaught_exceptions() > exceptions_at_start_) run_->abandon();
         run_->stop();
         // A callback may destroy the trainer, and a thread cannot join itself.
         if (run_->is_own_thread())
@@ -58,17 +64,18 @@ public:
     }
 
     /// Drops the samples that are queued, and waits only for the batch in hand and the save. In a callback it does not
-    /// wait.
-    TrainerStatus stop() {
-        const auto run = shared_run();
-        run->stop();
-        return run->is_own_thread() ? run->status() : run->wait(detail::TrainingRun::until_over);
-    }
+    /// wait. In a signal handler that has interrupted a call to a trainer, it returns `running` if that call holds it
+    /// up.
+    TrainerStatus stop() { return shared_run()->stop_and_wait(); }
+
+    /// Starts what `stop` does, and returns at once. It takes no lock, so a signal handler may always call it.
+    void request_stop() noexcept { run_->request_stop(); }
 
     /// Waits until the training is over and the model is saved. Throws if it failed.
     TrainerStatus wait() { return shared_run()->wait(detail::TrainingRun::until_over); }
 
-    /// The nth call waits until n epochs are complete, or as `wait` does if they never will be.
+    /// The nth call waits until n epochs are complete, or as `wait` does if they never will be. If later ones are
+    /// complete too, it gives the status as it was after the nth.
     TrainerStatus wait_for_epoch() { return shared_run()->wait_for_next_epoch(); }
 
     TrainerStatus status() const { return shared_run()->status(); }
@@ -92,6 +99,7 @@ private:
         return run_;
     }
 
+    const int exceptions_at_start_ = std::uncaught_exceptions();
     const std::shared_ptr<detail::TrainingRun> run_;
     std::thread thread_;
 };

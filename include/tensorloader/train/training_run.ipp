@@ -1,15 +1,19 @@
 // Defines the entry points of training_run.hpp.
 #pragma once
 
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/loader/signal.hpp>
+#include <tensorloader/train/call_marker.hpp>
 #include <tensorloader/train/router.hpp>
 #include <tensorloader/train/training_run.hpp>
 
+#include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <concepts>
 #include <exception>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
@@ -62,19 +66,18 @@ TENSORLOADER_ENTRY TrainingRun::TrainingRun(const Schema& schema, const TrainerO
                                             const BackendMaker& make_backend, const FrameworkMaker& make_framework)
     : options_(checked_trainer_options(options, schema)),
       router_(std::make_unique<Router>(schema, options, make_backend)),
-      framework_(make_framework(router_->training().schema())) {}
+      framework_(make_framework(router_->training().schema())), stopper_([this] { run_stopper(); }) {}
 
-TENSORLOADER_ENTRY TrainingRun::~TrainingRun() = default;
+TENSORLOADER_ENTRY TrainingRun::~TrainingRun() { end_stopper(); }
 
 TENSORLOADER_ENTRY void TrainingRun::run() noexcept {
-    thread_ = std::this_thread::get_id();
     TrainerState end = TrainerState::failed;
     attempt([&] { end = run_epochs(); });
     router_->cancel();
 
     const bool stopped = attempt([&] { framework_->stop(); });
     // A model that may be half updated must not replace a good file.
-    if (stopped && !inside_training_batch_) attempt([&] { save(); });
+    if (stopped && !inside_training_batch_) attempt([&] { save(end == TrainerState::completed); });
 
     // The state is set twice, because `on_complete` reads it and may itself fail.
     publish([&] { status_.state = error_ ? TrainerState::failed : end; });
@@ -83,27 +86,81 @@ TENSORLOADER_ENTRY void TrainingRun::run() noexcept {
         status_.state = error_ ? TrainerState::failed : end;
         finished_ = true;
     });
+    end_stopper();
 }
 
 TENSORLOADER_ENTRY PushResult TrainingRun::push(const PushedSample& sample, Deadline deadline) {
     refuse_own_thread("push");
+    if (stopping_) return PushResult::closed;
+    const CallMarker marker;
     return router_->push(sample, deadline);
 }
 
-TENSORLOADER_ENTRY void TrainingRun::close(const std::exception_ptr& error) const { router_->close(error); }
+TENSORLOADER_ENTRY void TrainingRun::close(const std::exception_ptr& error) const {
+    const CallMarker marker;
+    router_->close(error);
+}
 
 TENSORLOADER_ENTRY void TrainingRun::stop() noexcept {
+    const CallMarker marker;
     stopping_ = true;
     router_->cancel();
 }
 
+TENSORLOADER_ENTRY void TrainingRun::request_stop() noexcept {
+    if (!stopping_.exchange(true)) stop_requested_.post();
+}
+
+TENSORLOADER_ENTRY TrainerStatus TrainingRun::stop_and_wait() {
+    if (is_own_thread()) {
+        request_stop();
+        return status_;
+    }
+    if (CallMarker::is_set()) return stop_within_a_call();
+    stop();
+    return wait(until_over);
+}
+
+/// A signal handler has interrupted another call, which may hold a lock that the trainer needs before it can end. So
+/// this takes no lock, and gives up waiting if the trainer is stuck. The trainer then stops once the handler has
+/// returned.
+TENSORLOADER_ENTRY TrainerStatus TrainingRun::stop_within_a_call() noexcept {
+    constexpr std::chrono::milliseconds time_for_locks{250};
+    constexpr std::chrono::seconds time_for_saving{10};
+    const auto becomes_true = [](const std::atomic<bool>& flag, Clock::duration patience) {
+        const Clock::time_point deadline = Clock::now() + patience;
+        while (!flag && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        return flag.load();
+    };
+    stopping_ = true;
+    stop_requested_.post();
+    const bool is_over = becomes_true(stopper_done_, time_for_locks) && becomes_true(finished_, time_for_saving);
+    return is_over ? status_ : TrainerStatus{};
+}
+
+TENSORLOADER_ENTRY void TrainingRun::run_stopper() noexcept {
+    stop_requested_.wait();
+    stop();
+    const CallMarker marker;
+    // Getting this lock, like those that `stop` took, shows that no interrupted call holds it.
+    const Lock lock(mutex_);
+    stopper_done_ = true;
+}
+
+TENSORLOADER_ENTRY void TrainingRun::end_stopper() noexcept {
+    stop_requested_.post();
+    if (stopper_.joinable()) stopper_.join();
+}
+
 TENSORLOADER_ENTRY TrainerStatus TrainingRun::status() const {
+    const CallMarker marker;
     const Lock lock(mutex_);
     return status_;
 }
 
 TENSORLOADER_ENTRY TrainerStatus TrainingRun::wait(Index epochs) const {
     refuse_own_thread("wait");
+    const CallMarker marker;
     Lock lock(mutex_);
     changed_.wait(lock, [&] { return finished_ || announced_epochs_ >= epochs; });
     if (announced_epochs_ < epochs && error_) std::rethrow_exception(error_);
@@ -112,55 +169,80 @@ TENSORLOADER_ENTRY TrainerStatus TrainingRun::wait(Index epochs) const {
 
 TENSORLOADER_ENTRY TrainerStatus TrainingRun::wait_for_next_epoch() {
     const Index epochs = awaited_epochs_.fetch_add(1) + 1;
-    return wait(epochs);
+    const TrainerStatus now = wait(epochs);
+    if (now.epochs <= epochs) return now;
+
+    const CallMarker marker;
+    Lock lock(mutex_);
+    const Index oldest = status_.epochs + 1 - std::ssize(past_epochs_);
+    const Index given = std::max(epochs, oldest);
+    const EpochMetrics metrics = past_epochs_[given - oldest];
+    const bool warns = given > epochs && !std::exchange(warned_of_lost_epochs_, true);
+    lock.unlock();
+    if (warns)
+        warn({"wait_for_epoch: epoch ", epochs, " is more than ", remembered_epochs, " epochs ago, so this is epoch ",
+              given, ". Use on_epoch to see every one."});
+    return {.epochs = given,
+            .samples = given * (options_.training_samples + options_.validation_samples),
+            .training = metrics.training,
+            .validation = metrics.validation};
 }
 
 TENSORLOADER_ENTRY TrainerState TrainingRun::run_epochs() {
-    const auto cut_short = [&] { return stopping_ ? TrainerState::stopped : TrainerState::ended_early; };
     for (Index epoch = 0; epoch < options_.epochs; ++epoch) {
-        const std::optional<nn::Metrics> training = run_phase(Phase::training, epoch);
-        if (!training) return cut_short();
-        const std::optional<nn::Metrics> validation = run_phase(Phase::validation, epoch);
-        if (!validation) return cut_short();
-        publish([&] {
-            ++status_.epochs;
-            status_.training = *training;
-            status_.validation = *validation;
-        });
-        if (options_.on_epoch) options_.on_epoch(status());
-        publish([&] { ++announced_epochs_; });
+        const bool is_whole = run_phase(Phase::training, epoch) && run_phase(Phase::validation, epoch);
+        if (!is_whole) return stopping_ ? TrainerState::stopped : TrainerState::ended_early;
+        complete_epoch();
     }
     // The stream has no batch left, but this throws if a producer has failed since its last sample.
     router_->training().take(nullptr);
     return TrainerState::completed;
 }
 
-TENSORLOADER_ENTRY std::optional<nn::Metrics> TrainingRun::run_phase(Phase phase, Index epoch) {
+TENSORLOADER_ENTRY bool TrainingRun::run_phase(Phase phase, Index epoch) {
     const bool is_training = phase == Phase::training;
     PushStream& stream = is_training ? router_->training() : router_->validation();
     const Index samples = is_training ? options_.training_samples : options_.validation_samples;
-    nn::Metrics metrics;
     Index taken = 0;
     while (taken < samples) {
         Lease lease = stream.take(nullptr);
-        if (!lease || stopping_) return std::nullopt;
+        if (!lease || stopping_) break;
         const Index rows = lease.info().valid;
-        const BatchPlace place{
-            .phase = phase, .epoch = epoch, .starts_phase = taken == 0, .ends_phase = taken + rows == samples};
         inside_training_batch_ = is_training;
-        metrics = framework_->take(std::move(lease), place);
+        framework_->take(std::move(lease), {.phase = phase, .epoch = epoch, .starts_phase = taken == 0});
         inside_training_batch_ = false;
         taken += rows;
         const Lock lock(mutex_);
         status_.samples += rows;
+        status_.epoch_samples += rows;
     }
-    return metrics;
+    if (taken > 0) {
+        inside_training_batch_ = is_training; // A framework may find out only now that a batch went wrong.
+        const nn::Metrics metrics = framework_->status();
+        inside_training_batch_ = false;
+        const Lock lock(mutex_);
+        (is_training ? status_.partial_training : status_.partial_validation) = metrics;
+    }
+    return taken == samples;
 }
 
-TENSORLOADER_ENTRY void TrainingRun::save() {
+TENSORLOADER_ENTRY void TrainingRun::complete_epoch() {
+    publish([&] {
+        past_epochs_.push_back({status_.partial_training, status_.partial_validation});
+        if (std::ssize(past_epochs_) > remembered_epochs) past_epochs_.pop_front();
+        ++status_.epochs;
+        status_.epoch_samples = 0;
+        status_.training = std::exchange(status_.partial_training, {});
+        status_.validation = std::exchange(status_.partial_validation, {});
+    });
+    if (options_.on_epoch) options_.on_epoch(status());
+    publish([&] { ++announced_epochs_; });
+}
+
+TENSORLOADER_ENTRY void TrainingRun::save(bool is_complete) {
     if (options_.save_path.empty()) return;
-    // A model that has seen no sample does not replace a file.
-    if (status().samples > 0 || !std::filesystem::exists(options_.save_path)) framework_->save(options_.save_path);
+    const bool may_replace = is_complete || (status().samples > 0 && !abandoned_);
+    if (may_replace || !std::filesystem::exists(options_.save_path)) framework_->save(options_.save_path);
 }
 
 TENSORLOADER_ENTRY void TrainingRun::refuse_own_thread(const char* call) const {
