@@ -6,6 +6,10 @@
 #include <tensorloader/io/images.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/pnm.hpp>
+#include <tensorloader/nn/checkpoint.hpp>
+#include <tensorloader/nn/checkpoint_format.hpp>
+#include <tensorloader/nn/math/loop_math.hpp>
+#include <tensorloader/nn/ops/identity.hpp>
 #include <tensorloader/onnx/load.hpp>
 #include <tensorloader/tensorloader.hpp>
 
@@ -68,8 +72,22 @@ void state(std::string_view bytes) {
     require(tl::LoaderState::parse(line).to_string() == line);
 }
 
+/// It appends the checksum, without which nothing after the first line would be read.
+void checkpoint(std::string_view bytes) {
+    tl::nn::Graph graph;
+    graph.output(tl::nn::identity(graph, graph.parameter("p", {1, 2}, {0, 0})));
+    tl::nn::Model<tl::Reference> model(graph);
+    const std::uint64_t sum = tl::nn::detail::checksum(bytes);
+    const std::string file = std::string(bytes).append(reinterpret_cast<const char*>(&sum), sizeof sum);
+    static_cast<void>(tl::nn::load_checkpoint(write(file), model));
+    model.metrics();
+    model.update(tl::nn::Sgd{});
+    model.update(tl::nn::Adam{});
+}
+
 const std::map<std::string, void (*)(std::string_view)> targets{
     {"csv", csv},
+    {"checkpoint", checkpoint},
     {"datarepo", datarepo},
     {"image", image},
     {"pnm", pnm},

@@ -2,7 +2,7 @@
 # seeds.sh FOLDER: writes a few small, valid inputs for each fuzz target into FOLDER/TARGET.
 set -euo pipefail
 cd "$1"
-mkdir -p csv datarepo idx image npy onnx pnm state
+mkdir -p checkpoint csv datarepo idx image npy onnx pnm state
 
 printf 'Title\n\na,b,"c ""d"""\r\n1.5,NA,x\r\n-2e3,"4,000",Y\r\n1234567.12345678,7,"z\n"\r\n3,4,x\n5,6,x\nTotal,1,2\n' >csv/commas
 printf '\xef\xbb\xbfsep=;\n;a;b\n0;1,5;TRUE\n1;1.234;false\n' >csv/semicolons
@@ -15,6 +15,16 @@ printf "\x93NUMPY\2\0\x3a\0\0\0{'descr': '<f4', 'fortran_order': False, 'shape':
 printf 'P2\n# c\n2 2 300\n1 2 3 4\n' >pnm/plain
 printf 'P6 1 2 255\nabcdef' >pnm/raw
 printf 'tensorloader-state v1 size=100 seed=42 sampler=shuffle epoch=2 position=30 check=2813338165' >state/line
+# Each argument becomes 8 bytes.
+numbers() { for number; do printf "\\x$(printf %02x "$number")\\0\\0\\0\\0\\0\\0\\0"; done; }
+text() { numbers ${#1} && printf %s "$1"; }
+{
+    echo 'tensorloader-checkpoint v1'
+    text "$(<state/line)" && text notes
+    numbers 1 && text '"p" [1, 2]'
+    numbers 9 5 2 3 0 1 4 # From the seed to the rows.
+    numbers 8 1 8 2 8 3 8 4 # The four arrays.
+} >checkpoint/small
 for model in /usr/share/libonnx-testdata/data/{node,pytorch-converted}/*/model.onnx; do
     cp "$model" "onnx/$(basename "${model%/*}")"
 done
