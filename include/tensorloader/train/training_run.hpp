@@ -79,7 +79,7 @@ private:
     void save(bool is_complete);
     void run_stopper() noexcept;
     void end_stopper() noexcept;
-    TrainerStatus stop_within_a_call() noexcept;
+    TrainerStatus wait_within_a_call() const noexcept;
     void refuse_own_thread(const char* call) const;
 
     /// Returns whether `action` ended without an exception. The first exception is kept, as an Error.
@@ -110,7 +110,7 @@ private:
     std::exception_ptr error_;
     bool warned_of_lost_epochs_ = false;
 
-    std::thread stopper_; ///< It sleeps until `request_stop`. It comes last, because it uses the other members.
+    std::thread stopper_; ///< It sleeps until `request_stop`.
 };
 
 } // namespace tensorloader::detail

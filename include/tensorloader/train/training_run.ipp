@@ -1,6 +1,7 @@
 // Defines the entry points of training_run.hpp.
 #pragma once
 
+#include <tensorloader/core/system/signals_blocked.hpp>
 #include <tensorloader/core/warning.hpp>
 #include <tensorloader/loader/signal.hpp>
 #include <tensorloader/train/call_marker.hpp>
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <concepts>
 #include <exception>
@@ -66,7 +68,10 @@ TENSORLOADER_ENTRY TrainingRun::TrainingRun(const Schema& schema, const TrainerO
                                             const BackendMaker& make_backend, const FrameworkMaker& make_framework)
     : options_(checked_trainer_options(options, schema)),
       router_(std::make_unique<Router>(schema, options, make_backend)),
-      framework_(make_framework(router_->training().schema())), stopper_([this] { run_stopper(); }) {}
+      framework_(make_framework(router_->training().schema())) {
+    const SignalsBlocked blocked; // A handler on that thread would keep it from its work.
+    stopper_ = std::thread([this] { run_stopper(); });
+}
 
 TENSORLOADER_ENTRY TrainingRun::~TrainingRun() { end_stopper(); }
 
@@ -108,23 +113,20 @@ TENSORLOADER_ENTRY void TrainingRun::stop() noexcept {
 }
 
 TENSORLOADER_ENTRY void TrainingRun::request_stop() noexcept {
-    if (!stopping_.exchange(true)) stop_requested_.post();
+    stopping_ = true;
+    stop_requested_.post();
 }
 
 TENSORLOADER_ENTRY TrainerStatus TrainingRun::stop_and_wait() {
-    if (is_own_thread()) {
-        request_stop();
-        return status_;
-    }
-    if (CallMarker::is_set()) return stop_within_a_call();
-    stop();
-    return wait(until_over);
+    request_stop(); // This may be a signal handler, which must not free the queued samples itself.
+    if (is_own_thread()) return status_;
+    return CallMarker::is_set() ? wait_within_a_call() : wait(until_over);
 }
 
 /// A signal handler has interrupted another call, which may hold a lock that the trainer needs before it can end. So
 /// this takes no lock, and gives up waiting if the trainer is stuck. The trainer then stops once the handler has
 /// returned.
-TENSORLOADER_ENTRY TrainerStatus TrainingRun::stop_within_a_call() noexcept {
+TENSORLOADER_ENTRY TrainerStatus TrainingRun::wait_within_a_call() const noexcept {
     constexpr std::chrono::milliseconds time_for_locks{250};
     constexpr std::chrono::seconds time_for_saving{10};
     const auto becomes_true = [](const std::atomic<bool>& flag, Clock::duration patience) {
@@ -132,16 +134,16 @@ TENSORLOADER_ENTRY TrainerStatus TrainingRun::stop_within_a_call() noexcept {
         while (!flag && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(1));
         return flag.load();
     };
-    stopping_ = true;
-    stop_requested_.post();
+    const int interrupted_errno = errno;
     const bool is_over = becomes_true(stopper_done_, time_for_locks) && becomes_true(finished_, time_for_saving);
+    errno = interrupted_errno;
     return is_over ? status_ : TrainerStatus{};
 }
 
 TENSORLOADER_ENTRY void TrainingRun::run_stopper() noexcept {
+    const CallMarker marker;
     stop_requested_.wait();
     stop();
-    const CallMarker marker;
     // Getting this lock, like those that `stop` took, shows that no interrupted call holds it.
     const Lock lock(mutex_);
     stopper_done_ = true;
