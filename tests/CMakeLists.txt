@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED) # The tests make gzipped files with it.
 set(formats idx npz csv images datarepo)
 
 if(TENSORLOADER_SANITIZE MATCHES fuzzer)
-    tensorloader_program(fuzz_parsers SOURCES fuzz/fuzz.cpp COMPONENTS ${formats} onnx)
+    tensorloader_program(fuzz_parsers SOURCES fuzz/fuzz.cpp COMPONENTS ${formats} nn onnx)
     return()
 endif()
 
@@ -79,7 +79,7 @@ suite(io.csv SOURCES io/csv_fields_test.cpp io/csv_guesses_test.cpp io/csv_test.
 suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
 suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
 suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)
-suite(train SOURCES train/trainer_test.cpp COMPONENTS train)
+suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS train)
 
 # ThreadSanitizer gets only the tests above, which are about threads or lean on them.
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
@@ -95,7 +95,7 @@ if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(io.records SOURCES io/records_test.cpp io/tokens_test.cpp COMPONENTS npz)
     test_program(public_files_test SOURCES io/public_files_test.cpp COMPONENTS idx npz csv images)
     run_public_files(io.public_files public_files_test)
-    suite(onnx SOURCES onnx/onnx_test.cpp COMPONENTS nn onnx PUBLIC_FILES)
+    suite(onnx SOURCES onnx/exporters_test.cpp onnx/onnx_test.cpp COMPONENTS nn onnx PUBLIC_FILES)
     suite(released SOURCES released/stored_files_test.cpp COMPONENTS nn onnx)
     suite(ext SOURCES ext/dlpack_test.cpp ext/eigen_test.cpp COMPONENTS dlpack eigen)
 endif()
