@@ -120,7 +120,8 @@ namespace detail {
 
 template <Dataset Data> Body body_of(Data data) { return detail_body(AnyDataset(std::move(data))); }
 
-template <std::derived_from<DatasetBody> Kind, class... Arguments> TENSORLOADER_COLD AnyDataset make_dataset(Arguments&&... arguments) {
+template <std::derived_from<DatasetBody> Kind, class... Arguments>
+TENSORLOADER_COLD AnyDataset make_dataset(Arguments&&... arguments) {
     return AnyDataset(Body(new Kind(std::forward<Arguments>(arguments)...)));
 }
 

@@ -141,8 +141,8 @@ private:
     const std::vector<std::filesystem::path>& paths_;
     const CsvOptions& options_;
     Team team_;
-    std::vector<bool>
-        has_tried_numbers_; ///< Whether each column has gone back from text to numbers, which it does once.
+    /// Whether each column has gone back from text to numbers, which it does once.
+    std::vector<bool> has_tried_numbers_;
 };
 
 } // namespace tensorloader::detail::csv
