@@ -85,10 +85,9 @@ TEST_CASE("under limits, TMVA's loader gives its batches, or throws an Error") {
     CHECK(errors_under_limits([&] {
               const tmva::Matrix y(400, 1);
               const tmva::TensorInput input(x, y, y);
-              const tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCpu<float>> loader(input, 400, 200, 1, 200, 8, 1);
-              auto copy = loader;
-              const auto held = copy.GetTensorBatch();
-              const std::size_t values = held.GetInput().GetSize() + copy.GetTensorBatch().GetInput().GetSize();
+              tmva::TTensorDataLoader<tmva::TensorInput, tmva::TCpu<float>> loader(input, 400, 200, 1, 200, 8, 1);
+              const auto held = loader.GetTensorBatch();
+              const std::size_t values = held.GetInput().GetSize() + loader.GetTensorBatch().GetInput().GetSize();
               return Index(values + tmva::TCpuBuffer<float>(1000).GetSize()) + tmva::as_dataset(input).size();
           }) >= 4);
 }

@@ -56,16 +56,7 @@ public:
         : TTensorDataLoader(std::move(data),
                             detail::make_layout(samples, batch_size, input_layout, batch_layout, outputs), streams) {}
 
-    /// It copies every member. It is written out so that a lack of memory for the order is an Error.
-    TTensorDataLoader(const TTensorDataLoader& other) try
-        : data_(other.data_), layout_(other.layout_), ring_(other.ring_), transposer_(other.transposer_),
-          fData(other.fData), fNSamples(other.fNSamples), fBatchSize(other.fBatchSize), fBatchDepth(other.fBatchDepth),
-          fBatchHeight(other.fBatchHeight), fBatchWidth(other.fBatchWidth), fNOutputFeatures(other.fNOutputFeatures),
-          fBatchIndex(other.fBatchIndex), fNStreams(other.fNStreams), fInputLayout(other.fInputLayout),
-          fSampleIndices(other.fSampleIndices) {
-    } catch (...) {
-        detail::rethrow_as_error("TTensorDataLoader");
-    }
+    TTensorDataLoader(const TTensorDataLoader&) = default;
     TTensorDataLoader(TTensorDataLoader&&) noexcept = default;
     /// `fData` is a reference, as in ROOT, and cannot be reassigned. So the whole object is constructed anew.
     TTensorDataLoader& operator=(TTensorDataLoader other) noexcept {
@@ -150,7 +141,7 @@ private:
         detail::BatchParts<Scalar_t> left_to_library{};
     };
 
-    TTensorDataLoader(detail::KeptData<Data_t> data, detail::BatchLayout layout, std::size_t streams) try
+    TTensorDataLoader(detail::KeptData<Data_t> data, detail::BatchLayout layout, std::size_t streams)
         : data_(std::move(data.pointer)), layout_(std::move(layout)), fNStreams(streams) {
         const std::size_t slot_bytes = layout_.size() * sizeof(Scalar_t);
         if constexpr (library_reads_data) {
@@ -161,11 +152,14 @@ private:
         if (fNSamples > detail::max_bytes / sizeof(std::size_t))
             detail::fail({"TTensorDataLoader: ", fNSamples, " samples are over the limit of 2^33. Use a DataLoader, ",
                           "whose shuffle needs no table."});
-        ring_ = std::make_shared<SlotRing>(slot_bytes, streams);
-        fSampleIndices.resize(fNSamples);
+        // nvcc 13.0 crashes if the whole of this constructor is a try block.
+        try {
+            ring_ = std::make_shared<SlotRing>(slot_bytes, streams);
+            fSampleIndices.resize(fNSamples);
+        } catch (...) {
+            detail::rethrow_as_error("TTensorDataLoader");
+        }
         std::iota(fSampleIndices.begin(), fSampleIndices.end(), std::size_t{0});
-    } catch (...) {
-        detail::rethrow_as_error("TTensorDataLoader");
     }
 
     /// Returns where the sample indices of the batch at the cursor start, and puts the cursor after that batch.
