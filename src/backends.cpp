@@ -1,3 +1,4 @@
-// The compiled mode's Cpu and Reference backends.
+// The compiled mode's Cpu and Reference backends, and the dataset that shares Cpu's kernels.
 #include <tensorloader/arch/cpu/cpu.ipp>
 #include <tensorloader/arch/reference/reference.ipp>
+#include <tensorloader/prepare/transformed.ipp>

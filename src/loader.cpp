@@ -1,5 +1,9 @@
-// The compiled mode's loaders, the folding of their steps, and warnings.
+// The compiled mode's loaders, the folding of their steps, the functions that make a pass with one, and warnings.
 #include <tensorloader/core/warning.ipp>
 #include <tensorloader/loader/engine.ipp>
 #include <tensorloader/loader/push_stream.ipp>
+#include <tensorloader/prepare/filter_rows.ipp>
+#include <tensorloader/prepare/kfold.ipp>
+#include <tensorloader/prepare/split_by.ipp>
+#include <tensorloader/prepare/without_bad_samples.ipp>
 #include <tensorloader/transform/fold.ipp>

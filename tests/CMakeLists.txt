@@ -65,8 +65,9 @@ function(suite name)
     endif()
 endfunction()
 
-test_program(contract_test SOURCES contract/batch_test.cpp contract/bytes_test.cpp contract/dataset_test.cpp
-    contract/epoch_test.cpp contract/golden_test.cpp contract/push_test.cpp)
+test_program(contract_test SOURCES contract/bad_samples_test.cpp contract/batch_test.cpp contract/bytes_test.cpp
+    contract/dataset_test.cpp contract/derived_test.cpp contract/epoch_test.cpp contract/golden_test.cpp
+    contract/push_test.cpp contract/stages_test.cpp)
 run_suite(contract.reference contract_test --test-case=*<Reference>)
 run_suite(contract.cpu contract_test --test-case=*<Cpu>)
 run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
@@ -85,7 +86,8 @@ suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS trai
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(core SOURCES core/system_test.cpp core/types_test.cpp)
     suite(sampler SOURCES sampler/sampler_test.cpp)
-    suite(dataset SOURCES dataset/misuse_test.cpp dataset/origin_test.cpp)
+    suite(dataset SOURCES dataset/fields_test.cpp dataset/misuse_test.cpp dataset/origin_test.cpp
+        dataset/rejections_test.cpp dataset/split_test.cpp)
     suite(transform SOURCES transform/fold_test.cpp)
     suite(transform.steps_alone SOURCES transform/steps_alone_test.cpp COMPONENTS HEADER_ONLY NO_PRECOMPILED_HEADER)
     suite(io.datarepo SOURCES io/datarepo_test.cpp COMPONENTS datarepo PUBLIC_FILES)

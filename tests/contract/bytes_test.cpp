@@ -1,6 +1,7 @@
 // Every architecture gives the bytes of Reference, and Reference gives the defined ones.
 #include "support/architectures.hpp"
 #include "support/random_steps.hpp"
+#include "support/warnings.hpp"
 
 #include <cmath>
 #include <set>
@@ -20,7 +21,14 @@ template <class Arch>
 void require_reference_bytes(const tl::AnyDataset& data, const tl::LoaderOptions& options, int batches) {
     Loader<Reference> oracle(data, options);
     Loader<Arch> loader(data, options);
-    for (int i = 0; i < batches; ++i) REQUIRE(bytes(loader.next()) == bytes(oracle.next()));
+    for (int i = 0; i < batches; ++i) {
+        std::vector<std::uint8_t> found;
+        std::vector<std::uint8_t> expected;
+        const std::string error = error_of([&] { expected = bytes(oracle.next()); });
+        REQUIRE((error.empty() || error.find("holds the label") != std::string::npos));
+        REQUIRE(error_of([&] { found = bytes(loader.next()); }) == error);
+        REQUIRE(found == expected);
+    }
 }
 
 template <class To, class Arch, class From, class... Steps>
@@ -33,6 +41,7 @@ std::vector<To> through(const std::vector<From>& input, const Steps&... steps) {
 
 TEST_CASE_TEMPLATE("random schemas and transforms give Reference's bytes with any worker count", Arch,
                    OPTIMISED_ARCHITECTURES) {
+    const NoWarnings quiet;
     for (int round = 0; round < RANDOM_ROUNDS; ++round) {
         INFO("round " << round);
         tl::Rng rng(round);
@@ -74,6 +83,7 @@ TEST_CASE_TEMPLATE("every pair of types gives Reference's bytes", Arch, OPTIMISE
 
 TEST_CASE_TEMPLATE("very wide and very deep images, and long batches of short rows, give Reference's bytes", Arch,
                    OPTIMISED_ARCHITECTURES) {
+    const NoWarnings quiet;
     tl::Rng rng(2);
     for (const DType dtype : {DType::u8, DType::i16})
         for (const tl::Shape& shape : {tl::Shape{12, 1100, 3}, tl::Shape{2, 3, 1500}})

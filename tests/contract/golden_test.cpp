@@ -2,6 +2,7 @@
 // loops.
 #include "released/inputs.hpp"
 #include "support/architectures.hpp"
+#include "support/warnings.hpp"
 
 #include <tensorloader/io/image/resizer.hpp>
 #include <tensorloader/io/image/view.hpp>
@@ -43,6 +44,7 @@ TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch
         REQUIRE(kept_steps.good());
         return sign == '+';
     };
+    const NoWarnings quiet;
     Digest digest;
     for (int round = 0; round < 1500; ++round) {
         tl::Rng rng(round);

@@ -6,11 +6,14 @@
 
 // One translation unit, so that the kernels are compiled once.
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "contract/bad_samples_test.cpp"
 #include "contract/batch_test.cpp"
 #include "contract/bytes_test.cpp"
 #include "contract/dataset_test.cpp"
+#include "contract/derived_test.cpp"
 #include "contract/epoch_test.cpp"
 #include "contract/push_test.cpp"
+#include "contract/stages_test.cpp"
 #include "nn/checkpoint_test.cpp"
 #include "nn/model_test.cpp"
 #include "nn/operators_test.cpp"
@@ -47,7 +50,7 @@ TEST_CASE("a field that another library holds is on the batch's device, and outl
     gpu::copy(held.data(), field.data, 16, cudaMemcpyDeviceToHost, nullptr);
     cudaStreamSynchronize(nullptr);
     CHECK(held == List{0, 1});
-    CHECK(field.gpu == 0);
+    CHECK(field.device == 0);
 }
 
 TEST_CASE("a TCuda caller that never waits sees every batch whole") {

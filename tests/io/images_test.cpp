@@ -171,6 +171,17 @@ TEST_CASE("a damaged image is named, or left out by check") {
     CHECK(checked.damaged().size() == 4);
     CHECK(checked.damaged()[1].path == folder.path / "a/1.png");
 
+    // Each is a rejection too. Work on the labels alone opens none of them.
+    folder.write("b/5.png", png);
+    const tl::ImageFolder all = tl::open_images(folder.path);
+    const tl::Batch<> replaced = DataLoader(all, {.batch_size = 6, .bad_samples = tl::BadSamples::replace}).next();
+    CHECK(values<Index>(replaced, "label") == List(6, 1));
+    REQUIRE(replaced.rejected().size() == 4);
+    CHECK(replaced.rejected()[1].reason.find("a/1.png: the PNG cannot be decoded") != std::string::npos);
+    CHECK(tl::column<Index>(tl::without_bad_samples(all), "label") == List{1, 1});
+    CHECK(tl::column<Index>(all, "label") == List{0, 0, 0, 0, 1, 1});
+    CHECK(tl::pack(tl::filter_rows(all, [](tl::ConstRow row) { return row.get<Index>("label")[0] == 1; })).size() == 2);
+
     const auto sized = [&](std::size_t side) {
         return png.substr(0, 8) +
                Picture::chunk("IHDR", Picture::big_endian(side) + Picture::big_endian(side) + png.substr(24, 5)) +

@@ -16,6 +16,21 @@ TEST_CASE("each dataset function works or throws an Error") {
     CHECK(errors_under_limits([&] { return static_cast<Index>(tl::channel_statistics(data, "x").means[0]); }) > 0);
 }
 
+TEST_CASE("each function that makes a pass works or throws an Error") {
+    const tl::AnyDataset data = tl::generate(size, {{"x", DType::i64, {}}}, [](Index index, tl::Row row) {
+        row.get<Index>(0)[0] = index % 7;
+        if (index % 100 == 99) row.reject("it is torn");
+    });
+    const tl::AnyDataset good = tl::without_bad_samples(data);
+    const auto is_small = [](tl::ConstRow row) { return row.get<Index>(0)[0] < 3; };
+    const tl::AnyDataset nested = tl::windows(tl::transformed(good, tl::on("x", tl::scale(2))), {.length = 3});
+    CHECK(errors_under_limits([&] { return tl::without_bad_samples(data).size(); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::filter_rows(good, is_small).size(); }) > 0);
+    CHECK(errors_under_limits([&] { return static_cast<Index>(tl::column<float>(nested, "x").back()); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::split(good, 0.5, {.group = "x"}).first.size(); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::kfold(good, 3, {.stratify = "x"})[2].first.size(); }) > 0);
+}
+
 TEST_CASE("each sampler works or throws an Error") {
     const List numbers = iota(size);
     CHECK(errors_under_limits([&] { return tl::Weighted{numbers}.order({size, 0, 0}).size(); }) > 0);

@@ -65,6 +65,36 @@ TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cp
         }
 }
 
+TEST_CASE_TEMPLATE("nor is anything allocated by stages, or by datasets from datasets", Arch, tl::Reference, tl::Cpu) {
+    const Index size = 4000;
+    const auto copy = [](tl::ConstRow in, tl::Row out) {
+        out.get<Index>("x")[0] = in.get<Index>("x")[0];
+        out.get<Index>("y")[0] = in.get<Index>("y")[0];
+    };
+    const tl::AnyDataset stored = tl::zip(counting(size), generated(size, 0, "y"));
+    const tl::AnyDataset mapped = tl::map_rows(stored, stored.schema(), copy);
+    const tl::Transform two_stages = tl::on("x", tl::cast(DType::f32), tl::scale(2));
+    const tl::AnyDataset nested = tl::windows(tl::select(tl::transformed(mapped, two_stages), {"x"}), {.length = 3});
+    for (const tl::AnyDataset& data : {mapped, nested})
+        for (const int workers : {0, 2}) {
+            DataLoader loader(data,
+                              {.batch_size = 16,
+                               .sampler = tl::Shuffle{},
+                               .transforms = {two_stages},
+                               .workers = workers,
+                               .bad_samples = tl::BadSamples::replace},
+                              Arch{});
+            {
+                std::vector<tl::Batch<Arch>> every_slot(loader.stats().slots);
+                for (auto& batch : every_slot) batch = loader.next();
+            }
+            const Index before = allocations;
+            for (int step = 0; step < 200; ++step) loader.next();
+            const Index made = allocations - before;
+            CHECK(made == 0);
+        }
+}
+
 TEST_CASE("a step of the net allocates nothing, once it has seen the batch's size") {
     nn::Model model(small_cnn(20), tl::Cpu{}, {.threads = 2});
     DataLoader loader(patches(250), {.batch_size = 100, .workers = 0});

@@ -22,8 +22,9 @@ public:
         for (const Index index : indices) pages_.faults += pages_.held.insert(index).second ? 1 : 0;
     }
 
-    void advise(Index first, Index count, Advice advice) const override {
-        REQUIRE((first >= 0 && count > 0 && first + count <= size));
+    void advise(const tl::detail::PagingHint& hint) const override {
+        const auto [first, count, advice, wanted] = hint;
+        REQUIRE((hint.first >= 0 && hint.count > 0 && hint.first + hint.count <= size));
         if (advice == Advice::done)
             pages_.held.erase(pages_.held.lower_bound(first), pages_.held.lower_bound(first + count));
         for (Index index = first; advice == Advice::soon && index < first + count; ++index) pages_.held.insert(index);
@@ -48,6 +49,32 @@ TEST_CASE("blocks are asked for before they are read, and released after") {
     CHECK(first.faults + second.faults == 0);
     CHECK(first.most >= 400);
     CHECK(first.most <= 3 * 400);
+}
+
+TEST_CASE("read-ahead passes through every dataset from a dataset, and only to the fields that are wanted") {
+    constexpr Index size = 18000;
+    const auto first_value = [](tl::ConstRow in, tl::Row out) { out.get<Index>(0)[0] = in.get<Index>("x")[0]; };
+    for (int kind = 0; kind < 6; ++kind) {
+        INFO("kind " << kind);
+        Pages wanted;
+        Pages unwanted;
+        const tl::AnyDataset other = tl::rename(tl::detail::make_dataset<Watched>(size, unwanted), "x", "other");
+        const tl::AnyDataset both = tl::zip(other, tl::detail::make_dataset<Watched>(size, wanted));
+        const tl::AnyDataset x = tl::select(both, {"x"});
+        const tl::AnyDataset data[] = {x,
+                                       tl::select(tl::rename(both, "x", "y"), {"y"}),
+                                       tl::map_rows(x, {{"small", DType::i64, {}}}, first_value),
+                                       tl::transformed(x, tl::on("x", tl::cast(DType::u8))),
+                                       tl::windows(x, {.length = 2, .stride = 2}),
+                                       tl::split(x, 0.01, {.ordered = true}).second};
+        DataLoader loader(data[kind],
+                          {.batch_size = 20, .sampler = tl::BlockShuffle{.block = 50, .window = 8}, .workers = 0});
+        for (int step = 0; step < 100; ++step) loader.next();
+        CHECK(wanted.faults == 0);
+        CHECK(wanted.most >= 400);
+        CHECK(wanted.most <= 2 * 3 * 400);
+        CHECK(unwanted.most + unwanted.faults == 0);
+    }
 }
 
 TEST_CASE("small data, and other samplers, get no advice") {

@@ -1,6 +1,6 @@
 # Each folder includes only itself and the folders before it, tensorloader.hpp needs no outside library, and one folder
 # calls the operating system.
-set(folders core sampler dataset transform arch loader io tmva nn onnx train ext)
+set(folders core sampler dataset transform arch loader prepare io tmva nn onnx train ext)
 file(GLOB_RECURSE headers RELATIVE ${ROOT}/include/tensorloader ${ROOT}/include/tensorloader/*/*)
 if(NOT headers)
     message(FATAL_ERROR "no headers under ${ROOT}")
@@ -22,7 +22,7 @@ foreach(header ${headers})
             message(SEND_ERROR "${header} must include by the full path: ${line}")
         elseif(NOT header MATCHES "^core/system/" AND line MATCHES "<(sys/|linux/|(unistd|fcntl|pthread|sched|dirent|signal)[.]h)")
             message(SEND_ERROR "${header} must leave calls to the operating system to core/system/: ${line}")
-        elseif(own LESS 6 AND NOT header MATCHES "^arch/cuda/" AND line MATCHES "<(Eigen|zlib|cuda|thrust)")
+        elseif(own LESS 7 AND NOT header MATCHES "^arch/cuda/" AND line MATCHES "<(Eigen|zlib|cuda|thrust)")
             message(SEND_ERROR "${header} must not have ${line}")
         endif()
     endforeach()

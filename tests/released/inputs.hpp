@@ -98,11 +98,9 @@ inline tl::Step random_step(tl::Rng& rng, const tl::Field& now, bool labels) {
     }
 }
 
-/// Draws from one to seven steps, and keeps each one for which `keeps(transform)` is true once it is added. `outputs`
-/// gets the field after each step that is kept.
+/// Draws from one to seven steps, and keeps each one for which `keeps(transform)` is true once it is added.
 template <std::predicate<const tl::Transform&> Keeps>
-tl::Transform draw_transform(tl::Rng& rng, const tl::Field& field, bool labels, Keeps keeps,
-                             tl::Schema* outputs = nullptr) {
+tl::Transform draw_transform(tl::Rng& rng, const tl::Field& field, bool labels, Keeps keeps) {
     tl::Transform transform{field.name};
     tl::Field now = field;
     for (Index tries = rng.below(7); tries >= 0; --tries) {
@@ -117,8 +115,7 @@ tl::Transform draw_transform(tl::Rng& rng, const tl::Field& field, bool labels, 
             transform.steps.pop_back();
             continue;
         }
-        now = tl::detail::fold({field}, {transform})[0].output;
-        if (outputs != nullptr) outputs->push_back(now);
+        now = tl::detail::fold({field}, {transform})[0].output();
     }
     return transform;
 }

@@ -1,4 +1,4 @@
-// Seeded random datasets and options, with reads and samplers that throw or dawdle.
+// Seeded random datasets and options, with reads and samplers that throw, reject or dawdle.
 #pragma once
 
 #include "support/random_steps.hpp"
@@ -45,6 +45,31 @@ inline List random_indices(tl::Rng& rng, Index size) {
     return indices;
 }
 
+/// Copies a dataset's one field through a function, which rejects about one sample in `period` by its bytes and draws.
+inline tl::AnyDataset picky_copy(const tl::AnyDataset& data, Index period) {
+    const DType dtype = data.schema()[0].dtype;
+    return tl::map_rows(data, data.schema(), [=](tl::ConstRow in, tl::Row out) {
+        tl::visit_dtype(dtype, [&]<class T>(T) {
+            const std::span<const std::byte> stored = std::as_bytes(in.get<T>(0));
+            std::ranges::copy(stored, std::as_writable_bytes(out.get<T>(0)).begin());
+            const Index first_byte = stored.empty() ? 0 : static_cast<Index>(stored[0]);
+            if (out.rng(first_byte).below(period) == 0) out.reject("byte " + std::to_string(first_byte));
+        });
+    });
+}
+
+/// Wraps a dataset of one field in others, and keeps its size.
+inline tl::AnyDataset random_wrapping(tl::Rng& rng, tl::AnyDataset part, bool labels) {
+    const tl::Field field = part.schema()[0];
+    const Index size = part.size();
+    if (rng.below(5) == 0) part = picky_copy(part, pick<Index>(rng, {2, 10, 300}));
+    if (rng.below(6) == 0) part = tl::transformed(part, random_transform(rng, field, labels));
+    if (rng.below(6) == 0) part = tl::select(tl::zip(generated(size, 0, "unused"), part), {field.name});
+    if (rng.below(8) == 0 && part.schema()[0].shape.rank() < 4)
+        part = tl::windows(tl::concat(part, tl::subset(part, {0})), {.length = 2});
+    return part;
+}
+
 inline tl::AnyDataset random_dataset(tl::Rng& rng, std::vector<tl::Transform>& transforms) {
     const Index size = 1 + rng.below(pick<Index>(rng, {4, 40, 150, 600}));
     std::optional<tl::AnyDataset> data;
@@ -56,7 +81,8 @@ inline tl::AnyDataset random_dataset(tl::Rng& rng, std::vector<tl::Transform>& t
         if (cut > 0) part = tl::concat(part, random_values(rng, field, cut, labels));
         if (rng.below(8) == 0) part = tl::pack(part);
         if (rng.below(5) == 0) part = Moody{part, 20 + rng.below(400)};
-        if (rng.below(4) != 0) transforms.push_back(random_transform(rng, field, labels));
+        part = random_wrapping(rng, part, labels);
+        if (rng.below(4) != 0) transforms.push_back(random_transform(rng, part.schema()[0], labels));
         data = data ? tl::zip(*data, part) : part;
     }
     if (rng.below(4) == 0)
@@ -82,6 +108,7 @@ inline void vary(tl::Rng& rng, tl::LoaderOptions& options) {
     options.tail = pick(rng, {tl::Tail::keep, tl::Tail::keep, tl::Tail::drop, tl::Tail::pad});
     options.shard.world = pick(rng, {1, 1, 2, 5});
     options.shard.rank = static_cast<int>(rng.below(options.shard.world));
+    options.bad_samples = rng.below(4) == 0 ? tl::BadSamples::fail : tl::BadSamples::replace;
     options.workers = pick(rng, {0, 1, 1, 2, 3, 8, 64});
     options.slots = pick(rng, {1, 2, 3, 6, 6, 12, 70});
 }

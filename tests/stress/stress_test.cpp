@@ -2,6 +2,7 @@
 // variables STRESS_SEED, STRESS_SECONDS and STRESS_CAPPED. A hang is ended by the time limit of whoever runs it.
 #include "stress/scenario.hpp"
 #include "support/architectures.hpp"
+#include "support/warnings.hpp"
 
 #include <future>
 
@@ -17,8 +18,13 @@ struct Outcome {
 };
 
 template <class Arch> Outcome outcome(const tl::Batch<Arch>& batch) {
-    return {"", List{batch.epoch(), batch.size(), batch.valid()} + List(batch.indices().begin(), batch.indices().end()),
-            bytes(batch)};
+    Outcome seen{"", {batch.epoch(), batch.size(), batch.valid()}, bytes(batch)};
+    seen.numbers.insert(seen.numbers.end(), batch.indices().begin(), batch.indices().end());
+    for (const tl::Rejection& rejection : batch.rejected()) {
+        seen.numbers = std::move(seen.numbers) + List{rejection.row, rejection.index};
+        seen.content.insert(seen.content.end(), rejection.reason.begin(), rejection.reason.end());
+    }
+    return seen;
 }
 
 inline bool is_shortage(const std::string& message) {
@@ -120,7 +126,7 @@ template <class Arch> struct Caller {
         case 9: return release(choice, choice % 5 == 0);
         case 10:
         case 11: return loop(choice % 12, rng.below(5));
-        case 12: return {"", {loader->size(), loader->epoch(), loader->stats().samples}};
+        case 12: return {"", {loader->size(), loader->epoch(), loader->stats().samples, loader->stats().rejected}};
         case 13: {
             loader = std::make_unique<Loader<Arch>>(std::move(*loader));
             return {};
@@ -131,6 +137,10 @@ template <class Arch> struct Caller {
             vary(rng, options);
             *loader = Loader<Arch>(data, options);
             loader->restore(state);
+            return {};
+        }
+        case 16: {
+            loader->seek(choice % (data.size() + 2));
             return {};
         }
         default: return scribble(loader->next());
@@ -148,6 +158,8 @@ struct Tally {
     Index bytes = 0;
     Index errors = 0;
     Index shortages = 0;
+    Index replacing = 0; ///< Programs whose last loader replaced a sample.
+    Index unfolded = 0;  ///< Fields with more than one stage.
 };
 
 template <class Arch> void run(std::uint64_t seed, Tally& tally) {
@@ -173,6 +185,9 @@ template <class Arch> void run(std::uint64_t seed, Tally& tally) {
         tally.errors += found.error.empty() ? 0 : 1;
         ++tally.actions;
     }
+    if (tested.loader->stats().rejected > 0) ++tally.replacing;
+    for (const tl::detail::Stages& field : tl::detail::fold(data.schema(), options.transforms))
+        if (field.plans.size() > 1) ++tally.unfolded;
     tested.loader = nullptr;
     while (!tested.held.empty()) tested.release(0, false);
     ++tally.programs;
@@ -188,6 +203,7 @@ inline Index variable(const char* name) {
 TEST_CASE("random programs see what they would see on Reference") {
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(stress::variable("STRESS_SECONDS"));
     const Index first = stress::variable("STRESS_SEED");
+    const NoWarnings quiet;
     stress::Tally tally;
     for (Index seed = first; seed < first + 80 || std::chrono::steady_clock::now() < end; ++seed) {
         INFO("seed " << seed);
@@ -212,6 +228,8 @@ TEST_CASE("random programs see what they would see on Reference") {
                            << tally.errors << " errors compared; " << tally.shortages
                            << " programs ran out of memory or threads");
     CHECK(tally.errors > 0);
+    CHECK(tally.replacing > 0);
+    CHECK(tally.unfolded > 0);
     CHECK(tally.programs > tally.shortages);
     CHECK((tally.shortages > 0) == (stress::variable("STRESS_CAPPED") != 0));
 }

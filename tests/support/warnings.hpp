@@ -5,6 +5,14 @@
 
 #include <tensorloader/core/warning.hpp>
 
+/// Drops all warnings while it lives, for tests that draw doubtful inputs by the thousand.
+struct NoWarnings {
+    NoWarnings() {
+        tl::set_warning_handler([](std::string_view /*warning*/) {});
+    }
+    ~NoWarnings() { tl::set_warning_handler({}); }
+};
+
 /// The warnings that `function` gives, in order.
 template <class Function> std::vector<std::string> warnings_of(Function function) {
     struct Listener {

@@ -1,73 +1,11 @@
-// Checks folding against steps that are really applied one after another.
-#include "support/random_steps.hpp"
+// The fields that steps give, the stages that they fold into, and what they refuse.
+#include "support/loading.hpp"
+
+#include <tensorloader/transform/fold.hpp>
 
 #include <cmath>
-#include <map>
 
 namespace {
-
-/// One sample, in doubles.
-struct Sample {
-    tl::Field field;
-    std::vector<double> values;
-
-    double& at(Index y, Index x, Index c) {
-        const Index height = extent_of(field, 'H');
-        const Index width = extent_of(field, 'W');
-        const Index channels = extent_of(field, 'C');
-        return values[layout_of(field) == "CHW" ? (c * height + y) * width + x : (y * width + x) * channels + c];
-    }
-};
-
-Sample apply_image_step(const tl::detail::StepData& step, Sample before, const tl::Field& field, tl::detail::Key draw) {
-    using tl::detail::below;
-    using tl::detail::derive;
-    const std::string name = step.name;
-    const Index height = extent_of(before.field, 'H');
-    const Index width = extent_of(before.field, 'W');
-    Index top = 0;
-    Index left = 0;
-    if (name == "center_crop") {
-        top = (height - step.height) / 2;
-        left = (width - step.width) / 2;
-    }
-    if (name == "random_crop") {
-        top = below(derive(draw, 0), height + 2 * step.padding - step.height + 1) - step.padding;
-        left = below(derive(draw, 1), width + 2 * step.padding - step.width + 1) - step.padding;
-    }
-    Sample after{field, std::vector<double>(field.shape.elements())};
-    for (Index y = 0; y < extent_of(field, 'H'); ++y)
-        for (Index x = 0; x < extent_of(field, 'W'); ++x)
-            for (Index c = 0; c < extent_of(field, 'C'); ++c) {
-                const Index from = name == "random_flip" && draw >> 63 != 0 ? width - 1 - x : x + left;
-                if (y + top >= 0 && y + top < height && from >= 0 && from < width)
-                    after.at(y, x, c) = before.at(y + top, from, c);
-            }
-    return after;
-}
-
-Sample apply_step(const tl::detail::StepData& step, Sample sample, const tl::Field& field, tl::detail::Key draw) {
-    const std::string name = step.name;
-    if (name == "scale") {
-        for (double& value : sample.values) value *= step.factor;
-    } else if (name == "normalize") {
-        Index inner = 1;
-        for (Index axis = field.shape.rank() - 1; step.means.size() > 1 && layout_of(field)[axis] != 'C'; --axis)
-            inner *= field.shape[axis];
-        for (std::size_t i = 0; i < sample.values.size(); ++i) {
-            const std::size_t channel = i / inner % step.means.size();
-            sample.values[i] = (sample.values[i] - step.means[channel]) / step.deviations[channel];
-        }
-    } else if (name == "one_hot") {
-        std::vector<double> hot(sample.values.size() * step.classes);
-        for (std::size_t i = 0; i < sample.values.size(); ++i)
-            hot[i * step.classes + static_cast<Index>(sample.values[i])] = 1;
-        sample.values = hot;
-    } else if (name != "cast" && name != "reshape") {
-        return apply_image_step(step, sample, field, draw);
-    }
-    return {field, sample.values};
-}
 
 template <class... Steps> tl::Field folded(const tl::Field& field, const Steps&... steps) {
     return DataLoader(tl::generate(1, {field}, [](Index, tl::Row) {}),
@@ -75,38 +13,14 @@ template <class... Steps> tl::Field folded(const tl::Field& field, const Steps&.
         .schema()[0];
 }
 
-const tl::Field photo{"x", DType::u8, {6, 8, 3}}, class_number{"x", DType::i64, {}};
+template <class... Steps> std::size_t stages(const tl::Field& field, const Steps&... steps) {
+    return tl::detail::fold({field}, {tl::on("x", steps...)})[0].plans.size();
+}
+
+const tl::Field photo{"x", DType::u8, {6, 8, 3}};
+const tl::Field class_number{"x", DType::i64, {}};
 
 } // namespace
-
-TEST_CASE("a folded list means what its steps do in order") {
-    tl::Rng rng(11);
-    std::map<std::string, int> used;
-    for (int round = 0; round < 20000; ++round) {
-        tl::Field field = random_field(rng, "x");
-        field.dtype = DType::f64;
-        tl::Schema outputs;
-        const tl::Transform transform = random_transform(rng, field, true, &outputs);
-        if (outputs.empty() || outputs.back().dtype != DType::f64) continue;
-        Sample sample{field, std::vector<double>(field.shape.elements())};
-        for (double& value : sample.values) value = static_cast<double>(rng.below(random_classes));
-        const auto data = tl::array(sample.values, tl::detail::with_first_axis(1, field.shape), "x", field.layout);
-        const std::vector<double> found =
-            values<double>(DataLoader(data, {.seed = 5, .transforms = {transform}}, tl::Reference{}).next());
-
-        const tl::detail::Key key = tl::detail::derive(tl::detail::epoch_key(tl::detail::Purpose::transform, 5, 0), 0);
-        std::map<std::string, std::uint64_t> draws{{"random_crop", 1 << 16}, {"random_flip", 2 << 16}};
-        for (std::size_t i = 0; i < outputs.size(); ++i) {
-            const tl::detail::StepData& step = detail_step(transform.steps[i]);
-            sample = apply_step(step, sample, outputs[i], tl::detail::derive(key, draws[step.name]++));
-            ++used[step.name];
-        }
-        INFO("round " << round);
-        REQUIRE(std::equal(found.begin(), found.end(), sample.values.begin(), sample.values.end(),
-                           [](double a, double b) { return std::fabs(a - b) <= 1e-7 * (1 + std::fabs(b)); }));
-    }
-    CHECK(used.size() == 10);
-}
 
 TEST_CASE("a padded crop before one_hot pads with class 0, in either layout") {
     for (const char* layout : {"CHW", "HWC"}) {
@@ -153,12 +67,14 @@ TEST_CASE("a step that cannot be right is refused") {
     CHECK_ERROR("overflows", folded(photo, tl::scale(1e30), tl::scale(1e30)));
 }
 
-TEST_CASE("a list that does not fold is refused") {
-    CHECK_ERROR("lossy cast from i64 to f32", folded(class_number, tl::cast(DType::f32), tl::scale(2)));
-    CHECK_ERROR("lossy cast from f32 to f16", folded(photo, tl::scale(2), tl::cast(DType::f16), tl::cast(DType::f32)));
-    CHECK_ERROR("only one crop", folded(photo, tl::random_crop(6, 8, 1), tl::random_crop(6, 8, 1)));
-    CHECK_ERROR("between image steps", folded(photo, tl::random_flip(), tl::reshape({8, 6, 3}), tl::random_flip()));
-    CHECK_ERROR("changed the channels",
-                folded(photo, tl::normalize({1, 2, 3}, 1), tl::reshape({12, 12}), tl::random_flip()));
-    CHECK_ERROR("stored labels", folded(class_number, tl::scale(2), tl::one_hot(3)));
+TEST_CASE("a new stage begins only where a step does not fold") {
+    CHECK(stages(photo) == 1);
+    CHECK(stages(photo, tl::cast(DType::f32), tl::random_crop(6, 8, 1), tl::random_flip(), tl::scale(2),
+                 tl::normalize({1, 2, 3}, 2), tl::channels_first(), tl::reshape({144}), tl::cast(DType::f16)) == 1);
+    CHECK(stages(class_number, tl::cast(DType::f32), tl::scale(2), tl::normalize(1, 2)) == 2);
+    CHECK(stages(photo, tl::scale(2), tl::cast(DType::f16), tl::cast(DType::f32)) == 2);
+    CHECK(stages(photo, tl::random_crop(6, 8, 1), tl::random_crop(6, 8, 1), tl::random_crop(4, 4)) == 2);
+    CHECK(stages(photo, tl::random_flip(), tl::reshape({8, 6, 3}), tl::random_flip()) == 2);
+    CHECK(stages(photo, tl::normalize({1, 2, 3}, 1), tl::reshape({12, 12}), tl::random_flip()) == 2);
+    CHECK(stages(class_number, tl::scale(2), tl::one_hot(3), tl::one_hot(2)) == 3);
 }

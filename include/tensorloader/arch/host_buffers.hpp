@@ -13,7 +13,7 @@ namespace tensorloader::detail {
 struct Workspace {
     std::vector<Column> columns{}; ///< Where the dataset reads each field to.
     Index* row_indices = nullptr;  ///< Room for those of a StoredRows.
-    IndexScratch scratch{0};
+    ScratchStack scratch{0};
 };
 
 /// The parts of a host slot, as offsets into one allocation: the outputs, two lists of indices, and the read buffers. A
@@ -46,7 +46,7 @@ public:
         buffers.outputs = std::vector<std::byte*>(outputs_.size());
         for (std::size_t i = 0; i < outputs_.size(); ++i) buffers.outputs[i] = memory + outputs_[i];
         workspace.row_indices = reinterpret_cast<Index*>(memory + row_indices_);
-        workspace.scratch = IndexScratch(rows_);
+        workspace.scratch = ScratchStack(rows_);
         workspace.columns = std::vector<Column>(read_buffers_.size());
         for (std::size_t i = 0; i < read_buffers_.size(); ++i)
             if (read_row_bytes_[i] != no_read_buffer)

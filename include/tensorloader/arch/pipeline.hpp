@@ -2,7 +2,7 @@
 #pragma once
 
 #include <tensorloader/dataset/dataset.hpp>
-#include <tensorloader/transform/plan.hpp>
+#include <tensorloader/transform/stages.hpp>
 
 #include <memory>
 #include <vector>
@@ -12,8 +12,8 @@ namespace tensorloader::detail {
 /// What a backend is made for.
 struct Pipeline {
     Body data;
-    std::vector<Plan> plans;  ///< One for each of the dataset's fields.
-    bool rows_change = false; ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
+    std::vector<Stages> fields; ///< One for each of the dataset's fields.
+    bool rows_change = false;   ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
 };
 
 using SharedPipeline = std::shared_ptr<const Pipeline>;

@@ -1,9 +1,10 @@
-// What every backend does with a batch's stored rows: reads them, and checks their labels.
+// How every backend reads a batch's stored rows, and what it does about those that fail or are rejected.
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
-#include <tensorloader/arch/pipeline.hpp>
-#include <tensorloader/core/convert.hpp>
+#include <tensorloader/dataset/dataset.hpp>
+
+#include <algorithm>
 
 namespace tensorloader::detail {
 
@@ -21,34 +22,86 @@ namespace tensorloader::detail {
                  " of epoch ", job.epoch, " failed"});
 }
 
-/// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error.
-inline void read_rows(const DatasetBody& data, const BatchJob& job, const Column* columns, IndexScratch& scratch) {
-    if (job.indices.empty()) return;
-    ReadContext context{job.seed, job.epoch, job.first_position, scratch};
+inline void read_or_fail(const DatasetBody& data, const BatchJob& job, std::span<const Index> indices,
+                         const RowSet& rows) {
     try {
-        data.read(job.indices, {&context, data.schema, columns, job.indices.size()});
+        data.read(indices, rows);
     } catch (...) {
-        fail_reading(job, context);
+        fail_reading(job, *rows.context);
     }
 }
 
-/// The first element of a stored row that `one_hot` has no class for, even one that a crop would hide, or -1.
-inline Index find_bad_label(const Plan& plan, const std::byte* stored) {
-    const Index count = plan.geometry.source_height * plan.geometry.source_width;
-    for (Index i = 0; i < count; ++i) {
-        const double label = read_number(stored, plan.source.dtype, i);
-        const bool is_in_range = !is_nan(label) && label >= 0 && label < static_cast<double>(plan.classes);
-        if (!is_in_range || label != static_cast<double>(static_cast<Index>(label))) return i;
-    }
-    return -1;
+[[noreturn]] TENSORLOADER_COLD inline void fail_rejected(const BatchJob& job, const RejectedRows& rejected) {
+    Index row = 0;
+    while (!rejected.has(row)) ++row;
+    fail({job.describe(row), " is rejected: ", rejected.reason(row),
+          "; to go on without such samples, set bad_samples to BadSamples::replace, or use without_bad_samples."});
 }
 
-inline void check_labels(const Plan& plan, const BatchJob& job, Index row, const std::byte* stored) {
-    const Index bad = find_bad_label(plan, stored);
-    if (bad < 0) return;
-    fail({job.describe(row), ": \"", plan.source.name, "\" holds the label ",
-          read_number(stored, plan.source.dtype, bad), ", but one_hot(", plan.classes,
-          ") takes whole numbers from 0 to ", plan.classes - 1, ". Fix the data, or give more classes."});
+/// Draws another position of the order, which has at least two. It is within 32 of `position` at first, so that it is
+/// in the pages that are being read anyway. That reach doubles every four attempts, to get out of a bad stretch. Users'
+/// seeds depend on all of this.
+inline Index nearby_position(const BatchJob& job, Index position, int attempt) {
+    const Index reach = Index{32} << (attempt / 4);
+    const Index first = std::max<Index>(position - reach, 0);
+    const Index last = std::min(position + reach, job.replacing->order.size() - 1);
+    const Key key = derive(derive(epoch_key(Purpose::replacement, job.seed, job.epoch), position), attempt);
+    const Index drawn = first + below(key, last - first);
+    return drawn < position ? drawn : drawn + 1;
+}
+
+/// Returns the index that a rejected row is to try next. `attempt` counts from 0.
+TENSORLOADER_COLD inline Index next_candidate(const DatasetBody& data, const BatchJob& job, Index row, int attempt,
+                                              const std::string& reason) {
+    constexpr int most_rejections = 64;
+    const AnyOrder& order = job.replacing->order;
+    if (attempt + 1 == most_rejections || order.size() == 1)
+        fail({job.describe(row), " is rejected: ", reason, "; so is every sample that was tried in its row, ",
+              attempt + 1, " in all. Is the whole dataset bad?"});
+    const Index position = nearby_position(job, job.first_position + row, attempt);
+    Index index = 0;
+    try {
+        order.fill(position, {&index, 1});
+    } catch (...) {
+        fail_nested({"the sampler failed at position ", position, " of epoch ", job.epoch});
+    }
+    if (index < 0 || index >= data.size)
+        fail({"the sampler asked for sample ", index, " at position ", position, ", but the dataset has ", data.size,
+              " samples."});
+    return index;
+}
+
+/// Reads other samples into the rejected rows, until each has a good one. A row keeps its own position and draws.
+TENSORLOADER_COLD inline void replace_rejected(const DatasetBody& data, const BatchJob& job, const RowSet& rows) {
+    RejectedRows& rejected = rows.context->rejected;
+    const Borrowed<Index> candidates(rows.context->scratch, rows.size);
+    const Borrowed<RowTarget> targets(rows.context->scratch, rows.size);
+    for (int attempt = 0; rejected.any(); ++attempt) {
+        std::size_t count = 0;
+        for (Index row = 0; row < job.valid(); ++row) {
+            if (!rejected.has(row)) continue;
+            if (attempt == 0) job.replacing->rejected.push_back({row, job.indices[row], rejected.reason(row)});
+            job.replacing->indices[row] = next_candidate(data, job, row, attempt, rejected.reason(row));
+            candidates.values[count] = job.indices[row];
+            targets.values[count] = rows.target(row);
+            ++count;
+        }
+        rejected.clear();
+        read_or_fail(data, job, candidates.values.first(count), rows.with_targets(targets.values.first(count)));
+    }
+}
+
+/// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error. Replacing a
+/// sample changes the job's indices, so a backend calls this before it gathers any field from memory.
+inline void read_rows(const DatasetBody& data, const BatchJob& job, const Column* columns, ScratchStack& scratch) {
+    if (job.indices.empty()) return;
+    const BadSamples bad_samples = job.replacing != nullptr ? BadSamples::replace : BadSamples::fail;
+    ReadContext context{job.seed, job.epoch, job.first_position, scratch, bad_samples};
+    const RowSet rows{&context, data.schema, columns, job.indices.size()};
+    read_or_fail(data, job, job.indices, rows);
+    if (!context.rejected.any()) return;
+    if (job.replacing == nullptr) fail_rejected(job, context.rejected);
+    replace_rejected(data, job, rows);
 }
 
 } // namespace tensorloader::detail

@@ -3,6 +3,8 @@
 
 #include <tensorloader/core/index.hpp>
 
+#include <cstddef>
+
 namespace tensorloader::detail {
 
 enum class Advice {
@@ -10,11 +12,24 @@ enum class Advice {
     done  ///< The samples have been read, so their pages may go.
 };
 
+/// Advice about `count` samples from `first` on: at least one, and all in range.
+struct PagingHint {
+    Index first;
+    Index count;
+    Advice advice;
+    const char* wanted = nullptr; ///< For each field, whether the advice is about it. Null means all of them.
+
+    bool wants(std::size_t field) const { return wanted == nullptr || wanted[field] != 0; }
+
+    /// The same advice about the same fields of other samples.
+    PagingHint about(Index other_first, Index other_count) const { return {other_first, other_count, advice, wanted}; }
+};
+
 /// Data whose samples may lie in a mapped file.
 class Paged {
 public:
-    /// A hint about `count` samples from `first` on: at least one, and all in range. It changes no byte that is read.
-    virtual void advise(Index /*first*/, Index /*count*/, Advice /*advice*/) const {}
+    /// It changes no byte that is read.
+    virtual void advise(const PagingHint& /*hint*/) const {}
 
 protected:
     ~Paged() = default;

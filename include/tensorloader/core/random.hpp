@@ -30,7 +30,10 @@ enum class Purpose : std::uint64_t {
     transform,
     weights,
     dropout,
-    shuffle_buffer
+    shuffle_buffer,
+    replacement,
+    inner_transform,
+    window
 };
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {

@@ -17,7 +17,7 @@ public:
           row_bytes_(bytes_of(schema[0])), owner_(std::move(owner)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        if (rows.columns[0].data == nullptr || row_bytes_ == 0) return;
+        if (!rows.wants(0) || row_bytes_ == 0) return;
         for (std::size_t k = 0; k < indices.size(); ++k)
             std::memcpy(rows.at(0, k), data_ + indices[k] * row_bytes_, row_bytes_);
     }

@@ -3,7 +3,6 @@
 
 #include <tensorloader/dataset/concat.hpp>
 #include <tensorloader/dataset/concatenated_origin.hpp>
-#include <tensorloader/dataset/narrow.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -34,11 +33,11 @@ public:
     /// Each leaf gets one call, with its own rows in the batch's order.
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         list_leaves();
-        IndexScratch& scratch = rows.context->scratch;
+        ScratchStack& scratch = rows.context->scratch;
         const Index count = std::ssize(indices);
-        const IndexScratch::List keys(scratch, count);
-        const IndexScratch::List part_indices(scratch, count);
-        const IndexScratch::List batch_rows(scratch, count);
+        const Borrowed<Index> keys(scratch, count);
+        const Borrowed<Index> part_indices(scratch, count);
+        const Borrowed<RowTarget> targets(scratch, count);
         // A key holds a row's part and its k, so sorting the keys groups the rows by part and keeps their order.
         for (Index k = 0; k < count; ++k) keys.values[k] = part_of(indices[k]) * count + k;
         std::sort(keys.values.begin(), keys.values.end());
@@ -49,12 +48,11 @@ public:
             while (next < count && keys.values[next] < (part + 1) * count) {
                 const Index k = keys.values[next] - part * count;
                 part_indices.values[taken] = indices[k] - starts_[part];
-                batch_rows.values[taken] = rows.batch_row(k);
+                targets.values[taken] = rows.target(k);
                 ++taken;
                 ++next;
             }
-            const RowSet part_rows{rows.context, rows.fields, rows.columns, taken, batch_rows.values.data()};
-            leaves_[part]->read(part_indices.values.first(taken), part_rows);
+            leaves_[part]->read(part_indices.values.first(taken), rows.with_targets(targets.values.first(taken)));
         }
     }
 
@@ -69,26 +67,15 @@ public:
         return {std::move(pieces), starts_.data()};
     }
 
-    Body with_fewer_fields(const std::string& name) const override {
-        list_leaves();
-        std::vector<Body> narrower;
-        for (const Body& leaf : leaves_) {
-            narrower.push_back(narrow(leaf, name));
-            const Schema& kept = narrower.back()->schema;
-            if (kept.size() == schema.size() || kept != narrower[0]->schema) return nullptr;
-        }
-        return Body(new ConcatDataset(std::move(narrower), size, {}));
-    }
-
     const std::vector<Body>* concatenated_parts() const override { return &parts_; }
 
-    void advise(Index first, Index count, Advice advice) const override {
+    void advise(const PagingHint& hint) const override {
         list_leaves();
-        const Index end = first + count;
-        for (Index part = part_of(first); starts_[part] < end; ++part) {
-            const Index from = std::max(first, starts_[part]);
+        const Index end = hint.first + hint.count;
+        for (Index part = part_of(hint.first); starts_[part] < end; ++part) {
+            const Index from = std::max(hint.first, starts_[part]);
             const Index to = std::min(end, starts_[part + 1]);
-            if (to > from) leaves_[part]->advise(from - starts_[part], to - from, advice);
+            if (to > from) leaves_[part]->advise(hint.about(from - starts_[part], to - from));
         }
     }
 

@@ -70,6 +70,7 @@ inline Origin concatenated_origin(const std::vector<Body>& parts) {
     for (const Body& part : parts) {
         joined.files.append(part->origin.files);
         if (part->origin.samples_overlap) joined.samples_overlap = true;
+        joined.stored_row_bytes = std::max(joined.stored_row_bytes, part->stored_row_bytes());
     }
     const Schema& schema = parts[0]->schema;
     for (std::size_t field = 0; field < schema.size(); ++field) {

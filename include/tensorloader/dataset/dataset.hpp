@@ -2,14 +2,15 @@
 #pragma once
 
 #include <tensorloader/core/number_list.hpp>
-#include <tensorloader/core/paged.hpp>
-#include <tensorloader/dataset/field_in_memory.hpp>
-#include <tensorloader/dataset/origin.hpp>
+#include <tensorloader/dataset/dataset_body.hpp>
 #include <tensorloader/dataset/rows.hpp>
+#include <tensorloader/dataset/whole_rows.hpp>
 
 #include <concepts>
+#include <cstring>
 #include <memory>
-#include <optional>
+#include <span>
+#include <utility>
 
 namespace tensorloader {
 
@@ -24,42 +25,24 @@ concept Dataset = requires(const T& data, std::span<const Index> indices, Rows r
 
 namespace detail {
 
-class DatasetBody;
-using Body = std::shared_ptr<const DatasetBody>;
-
-/// The shared inside of an AnyDataset. The library's datasets derive from it.
-class DatasetBody : public Paged {
-public:
-    TENSORLOADER_COLD DatasetBody(Index count, Schema fields, Origin from = {})
-        : size(count), schema(std::move(fields)), origin(std::move(from)) {
-        if (size < 0 || size > max_size) fail({"a dataset has from 0 to 2^62 samples, not ", size, "."});
-        check_schema(schema);
-    }
-    TENSORLOADER_COLD virtual ~DatasetBody() = default;
-
-    /// The indices are in range. A field that is in memory may have a null column, and is then left out.
-    virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
-    /// Where the field lies, or nothing if it can be had only through `read`.
-    virtual FieldInMemory in_memory(std::size_t /*field*/) const { return {}; }
-    /// The same samples with fewer fields, among them the one of this name, or null if none would be cheaper to read.
-    virtual Body with_fewer_fields(const std::string& /*name*/) const { return nullptr; }
-    /// The datasets that this one is a concat of, or null if it is none.
-    virtual const std::vector<Body>* concatenated_parts() const { return nullptr; }
-
-    const Index size;
-    const Schema schema;
-    const Origin origin;
-};
-
-template <class Data> class UserDataset final : public DatasetBody {
+template <class Data> class UserDataset final : public WholeRowDataset {
 public:
     explicit UserDataset(Data data)
-        : DatasetBody(static_cast<Index>(data.size()), data.schema()), data_(std::move(data)) {}
-    void read(std::span<const Index> indices, const RowSet& rows) const override { data_.read(indices, Rows(rows)); }
+        : WholeRowDataset(static_cast<Index>(data.size()), data.schema()), data_(std::move(data)) {}
 
 private:
+    void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
+        data_.read(indices, Rows(rows));
+    }
+
     Data data_;
 };
+
+/// Fills each field of row `k` with zeros. The set wants them all.
+inline void zero_row(const RowSet& rows, std::size_t k) {
+    for (std::size_t field = 0; field < rows.fields.size(); ++field)
+        std::memset(rows.at(field, k), 0, rows.columns[field].row_bytes);
+}
 
 /// A second base for a class such as CsvTable, which is an AnyDataset with more members. Such a class converts to its
 /// base, where any other dataset would be wrapped.
@@ -84,7 +67,8 @@ public:
     Index size() const { return body_->size; }
     Schema schema() const { return body_->schema; }
 
-    /// For a dataset that wraps this one. `rows` must have this dataset's fields first; it may have more.
+    /// For a dataset that wraps this one. `rows` must have this dataset's fields first; it may have more. A row
+    /// whose sample is rejected gets zeros.
     void read(std::span<const Index> indices, Rows rows) const {
         detail::RowSet set = detail_row_set(rows);
         const Schema& own = body_->schema;
@@ -99,6 +83,9 @@ public:
                 detail::fail({"read: the index ", index, " is outside a dataset of ", size(), " samples."});
         set.fields = own;
         body_->read(indices, set);
+        if (!set.context->rejected.any()) return;
+        for (std::size_t k = 0; k < set.size; ++k)
+            if (set.is_rejected(k)) detail::zero_row(set, k);
     }
 
     /// For the library's own code.

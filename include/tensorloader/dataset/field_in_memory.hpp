@@ -50,9 +50,34 @@ public:
     /// Makes this the field of a subset, whose sample i is `chosen[i]`. The list belongs to the dataset.
     void choose(const Index* chosen) { subsets_.push_back(chosen); }
 
+    /// Leaves out the first `count` samples.
+    void skip(Index count) {
+        if (!subsets_.empty())
+            subsets_.back() += count;
+        else if (!parts_.empty())
+            skipped_ += count;
+        else
+            data_ += count * stride_;
+    }
+
+    /// The field whose sample i is a run of these rows from row i * `step` on. It is in memory only if each row follows
+    /// the one before it with no gap.
+    FieldInMemory runs(Index row_bytes, Index step) const {
+        if (!exists_ || !subsets_.empty() || !parts_.empty() || stride_ != row_bytes) return {};
+        return {data_, stride_ * step};
+    }
+
+    /// Whether it is in memory, and each row starts at a multiple of `bytes`. Rows in a file need not.
+    bool is_aligned(Index bytes) const {
+        for (const FieldInMemory& part : parts_)
+            if (!part.is_aligned(bytes)) return false;
+        return exists_ && reinterpret_cast<std::intptr_t>(data_) % bytes == 0 && stride_ % bytes == 0;
+    }
+
     const std::byte* address_of(Index index) const {
         for (std::size_t i = subsets_.size(); i > 0; --i) index = subsets_[i - 1][index];
         if (parts_.empty()) return data_ + index * stride_;
+        index += skipped_;
         const Index part = std::upper_bound(starts_, starts_ + parts_.size(), index) - starts_ - 1;
         return parts_[part].address_of(index - starts_[part]);
     }
@@ -81,6 +106,7 @@ private:
     Index stride_ = 0;
     std::vector<FieldInMemory> parts_; ///< Empty if the rows are those of `data_`.
     const Index* starts_ = nullptr;
+    Index skipped_ = 0; ///< The samples of the parts that come before sample 0.
 };
 
 } // namespace tensorloader::detail

@@ -8,28 +8,25 @@
 namespace tensorloader {
 namespace detail {
 
-template <class Function> class GeneratedDataset final : public DatasetBody {
+template <class Function> class GeneratedDataset final : public WholeRowDataset {
 public:
     GeneratedDataset(Index count, Schema fields, Function function)
-        : DatasetBody(count, std::move(fields)), function_(std::move(function)) {}
+        : WholeRowDataset(count, std::move(fields)), function_(std::move(function)) {}
 
-    void read(std::span<const Index> indices, const RowSet& rows) const override {
+private:
+    void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
         for (std::size_t k = 0; k < indices.size(); ++k) {
-            for (std::size_t field = 0; field < schema.size(); ++field)
-                std::memset(rows.at(field, k), 0, rows.columns[field].row_bytes);
+            zero_row(rows, k);
             try {
                 Row row(rows, k);
                 function_(indices[k], row);
             } catch (...) {
-                rows.context->failure = std::current_exception();
-                rows.context->failed_row = rows.batch_row(k);
-                rows.context->failed_index = indices[k];
+                rows.note_failure(k, indices[k]);
                 throw;
             }
         }
     }
 
-private:
     Function function_;
 };
 

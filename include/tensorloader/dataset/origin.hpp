@@ -50,8 +50,8 @@ struct FileHashes {
 /// What one element of a field stands for, such as one column of a table.
 struct ColumnMeaning {
     std::string name{}; ///< Empty if it has none, as in a table without a header.
-    std::vector<std::string>
-        words{}; ///< The value i stands for `words[i]`. It is empty if the values are plain numbers.
+    /// The value i stands for `words[i]`. It is empty if the values are plain numbers.
+    std::vector<std::string> words{};
 };
 
 /// One for each element of a field, or null if nothing is known of them.
@@ -60,7 +60,8 @@ using FieldMeaning = std::shared_ptr<const std::vector<ColumnMeaning>>;
 struct Origin {
     FileHashes files{};
     std::vector<FieldMeaning> meanings{}; ///< One for each field, or none at all.
-    bool samples_overlap = false;         ///< Whether neighbouring samples share data, as windows of tokens may.
+    bool samples_overlap = false;         ///< Whether neighbouring samples share data, as windows may.
+    double stored_row_bytes = 0;          ///< See `DatasetBody::stored_row_bytes`. With 0, it is that of the schema.
 
     FieldMeaning meaning_of(std::size_t field) const { return meanings.empty() ? nullptr : meanings[field]; }
 };

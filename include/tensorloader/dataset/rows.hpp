@@ -1,102 +1,128 @@
-// The memory that a dataset reads into.
+// The rows that users' code fills and reads.
 #pragma once
 
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/core/schema.hpp>
-#include <tensorloader/dataset/index_scratch.hpp>
+#include <tensorloader/dataset/row_set.hpp>
 
+#include <concepts>
 #include <cstddef>
-#include <exception>
+#include <cstdint>
 #include <span>
-#include <vector>
+#include <string_view>
 
 namespace tensorloader {
 namespace detail {
 
-/// One field of a batch's stored rows, packed one after another.
-struct Column {
-    std::byte* data = nullptr; ///< Null if the loader gathers this field itself.
-    Index row_bytes = 0;
-};
-
-/// What the rows of one batch share.
-struct ReadContext {
-    std::uint64_t seed;
-    Index epoch;
-    Index first_position;
-    IndexScratch& scratch;
-    /// A dataset that knows which row an exception is about sets these three, so that the error can name the sample.
-    std::exception_ptr failure{};
-    Index failed_row = -1;   ///< In the batch.
-    Index failed_index = -1; ///< The index that this dataset was asked for, which a wrapper may have changed.
-};
-
-/// Some fields of some rows of a batch. A dataset that wraps others hands each a part of its own set.
-struct RowSet {
-    ReadContext* context;
-    std::span<const Field> fields;
-    const Column* columns; ///< One for each of `fields`.
-    std::size_t size;
-    const Index* batch_rows = nullptr; ///< Which rows of the batch these are. Null means 0, 1, 2 and so on.
-
-    Index batch_row(std::size_t k) const { return batch_rows != nullptr ? batch_rows[k] : static_cast<Index>(k); }
-    /// The memory for one field of row `k` of this set.
-    std::byte* at(std::size_t field, std::size_t k) const {
-        return columns[field].data + batch_row(k) * columns[field].row_bytes;
-    }
-};
-
-} // namespace detail
-
-/// The place for one sample. It is valid during the call to `read`.
-class Row {
+/// What Row and ConstRow share.
+class RowBase {
 public:
-    Row(const detail::RowSet& set, std::size_t k)
-        : context_(set.context), fields_(set.fields), columns_(set.columns), batch_row_(set.batch_row(k)) {}
-
-    /// The elements of a field, in row-major order. Fields are numbered as in the dataset's own schema.
-    template <Element T> std::span<T> get(Index field) const {
-        if (field < 0 || field >= std::ssize(fields_) || fields_[field].dtype != dtype_of<T>)
-            fail_get(field, dtype_of<T>);
-        const detail::Column& column = columns_[field];
-        return {reinterpret_cast<T*>(column.data + batch_row_ * column.row_bytes),
-                static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
-    }
-
-    template <Element T> std::span<T> get(std::string_view name) const {
-        const Index field = detail::find_field(fields_, name);
-        if (field < 0) fail_name(name);
-        return get<T>(field);
-    }
-
     Index epoch() const { return context_->epoch; }
+
     /// The sample's place in the epoch's order, counted over all ranks.
-    Index position() const { return context_->first_position + batch_row_; }
+    Index position() const { return context_->first_position + target_.batch_row; }
 
     /// A generator keyed by (seed, epoch, position, stream). Each call starts the same sequence again.
     Rng rng(std::uint64_t stream = 0) const {
-        const detail::Key key = detail::epoch_key(detail::Purpose::row, context_->seed, epoch());
-        return Rng(detail::derive(detail::derive(key, position()), stream));
+        const Key key = epoch_key(Purpose::row, context_->seed, epoch());
+        return Rng(derive(derive(key, target_.draw), stream));
     }
+
+protected:
+    RowBase(const RowSet& set, std::size_t k)
+        : context_(set.context), fields_(set.fields), columns_(set.columns), target_(set.target(k)) {}
+
+    Index field_named(std::string_view name) const {
+        const Index field = find_field(fields_, name);
+        if (field < 0) fail_name(name);
+        return field;
+    }
+
+    /// Throws unless there is such a field, of this type.
+    const Column& checked_column(Index field, DType asked) const {
+        if (field < 0 || field >= std::ssize(fields_) || fields_[field].dtype != asked) fail_get(field, asked);
+        return columns_[field];
+    }
+
+    std::byte* address_in(const Column& column) const { return column.data + target_.place * column.row_bytes; }
+    RejectedRows& rejected_rows() const { return context_->rejected; }
+    Index batch_row() const { return target_.batch_row; }
 
 private:
     [[noreturn]] TENSORLOADER_COLD void fail_name(std::string_view name) const {
-        detail::fail(
-            {"row.get(\"", name, "\"): there is no such field. The schema has ", detail::list_names(fields_), "."});
+        fail({"row.get(\"", name, "\"): there is no such field. The schema has ", list_names(fields_), "."});
     }
 
     [[noreturn]] TENSORLOADER_COLD void fail_get(Index field, DType asked) const {
         if (field < 0 || field >= std::ssize(fields_))
-            detail::fail({"row.get(", field, "): the schema has ", fields_.size(), " fields, numbered from 0."});
+            fail({"row.get(", field, "): the schema has ", fields_.size(), " fields, numbered from 0."});
         const Field& found = fields_[field];
-        detail::fail({"row.get<", detail::facts(asked).cpp_name, ">(\"", found.name, "\"): the field is ",
-                      to_string(found.dtype), ". Ask for ", detail::facts(found.dtype).cpp_name, "."});
+        fail({"row.get<", facts(asked).cpp_name, ">(\"", found.name, "\"): the field is ", to_string(found.dtype),
+              ". Ask for ", facts(found.dtype).cpp_name, "."});
     }
 
-    const detail::ReadContext* context_;
+    ReadContext* context_;
     std::span<const Field> fields_;
-    const detail::Column* columns_;
-    Index batch_row_;
+    const Column* columns_;
+    RowTarget target_;
+};
+
+/// Gives a ConstRow the fields that have not been read into its columns.
+class FieldFinder {
+public:
+    /// The stored bytes of one field of the sample `index`. They are aligned, and last until another sample is asked
+    /// for.
+    virtual const std::byte* find(std::size_t field, Index index) = 0;
+
+protected:
+    ~FieldFinder() = default;
+};
+
+} // namespace detail
+
+/// The place for one sample. It is valid during the call that it is given to.
+class Row : public detail::RowBase {
+public:
+    Row(const detail::RowSet& set, std::size_t k) : RowBase(set, k) {}
+
+    /// The elements of a field, in row-major order. Fields are numbered as in the dataset's own schema.
+    template <Element T> std::span<T> get(Index field) const {
+        const detail::Column& column = checked_column(field, dtype_of<T>);
+        return {reinterpret_cast<T*>(address_in(column)), static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
+    }
+
+    template <Element T> std::span<T> get(std::string_view name) const { return get<T>(field_named(name)); }
+
+    /// Says that the sample is bad in itself, so the row need not be filled. It returns, and `bad_samples` in the
+    /// loader's options decides what follows. For a failure of the machine, throw instead.
+    void reject(std::string_view reason) const { rejected_rows().add(batch_row(), reason); }
+
+    /// Whether this dataset, or one that was given the row before it, has rejected the sample.
+    bool is_rejected() const { return rejected_rows().has_with_lock(batch_row()); }
+};
+
+/// One sample, for reading. It is valid during the call that it is given to.
+class ConstRow : public detail::RowBase {
+public:
+    ConstRow(const Row& row) : RowBase(row) {}
+
+    /// For the library's own code. `finder` has those fields of the sample `index` that `set` does not.
+    ConstRow(const detail::RowSet& set, std::size_t k, detail::FieldFinder& finder, Index index)
+        : RowBase(set, k), finder_(&finder), index_(index) {}
+
+    /// The elements of a field, in row-major order.
+    template <Element T> std::span<const T> get(Index field) const {
+        const detail::Column& column = checked_column(field, dtype_of<T>);
+        const bool was_read = column.data != nullptr || finder_ == nullptr;
+        const std::byte* bytes = was_read ? address_in(column) : finder_->find(field, index_);
+        return {reinterpret_cast<const T*>(bytes), static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
+    }
+
+    template <Element T> std::span<const T> get(std::string_view name) const { return get<T>(field_named(name)); }
+
+private:
+    detail::FieldFinder* finder_ = nullptr;
+    Index index_ = 0;
 };
 
 /// The places for the samples of one call to `read`: `rows[k]` is for `indices[k]`. They need not be adjacent.

@@ -10,6 +10,28 @@
 #include <utility>
 
 namespace tensorloader {
+namespace detail {
+
+/// The most indices that a function which divides or filters a dataset lists.
+inline constexpr Index most_listed = Index{1} << 31;
+
+inline void check_fraction(double fraction) {
+    if (is_nan(fraction) || fraction < 0 || fraction > 1)
+        fail({"split: the fraction is ", fraction, ". It must be from 0 to 1: 0.9 for 90%."});
+}
+
+inline void check_listed(Index samples, const char* caller) {
+    if (samples > most_listed) fail({caller, ": ", samples, " samples are over the limit of 2^31."});
+}
+
+/// For a division that puts neighbouring samples in different parts.
+inline void warn_of_overlap(const DatasetBody& data, const char* caller) {
+    if (!data.origin.samples_overlap) return;
+    warn({caller, ": these samples are windows that overlap, so both parts will hold nearly every token or row. Divide "
+                  "the data before making windows of it, or set ordered, or give a stride of the windows' length."});
+}
+
+} // namespace detail
 
 /// Two disjoint parts that cover `data`, each in the source's order. The first has `fraction` of the samples, rounded
 /// to the nearest. The division depends only on the size, the fraction and `seed`. It takes 8 bytes a sample.
@@ -17,12 +39,9 @@ template <Dataset Data>
 std::pair<AnyDataset, AnyDataset> split(Data data, double fraction, std::uint64_t seed = 0) try {
     const AnyDataset whole(std::move(data));
     const Index size = whole.size();
-    if (detail::is_nan(fraction) || fraction < 0 || fraction > 1)
-        detail::fail({"split: the fraction is ", fraction, ". It must be from 0 to 1: 0.9 for 90%."});
-    if (size > Index{1} << 31) detail::fail({"split: ", size, " samples are over the limit of 2^31."});
-    if (detail_body(whole)->origin.samples_overlap)
-        detail::warn({"split: these samples are windows that overlap, so both parts will hold nearly every token. Open "
-                      "other files for validation, or give a stride of the windows' length."});
+    detail::check_fraction(fraction);
+    detail::check_listed(size, "split");
+    detail::warn_of_overlap(*detail_body(whole), "split");
 
     Index wanted = std::llround(fraction * static_cast<double>(size));
     std::vector<Index> first;

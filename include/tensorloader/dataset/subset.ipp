@@ -1,7 +1,7 @@
 // Defines the entry point of subset.hpp.
 #pragma once
 
-#include <tensorloader/dataset/narrow.hpp>
+#include <tensorloader/dataset/slice.hpp>
 #include <tensorloader/dataset/subset.hpp>
 
 namespace tensorloader::detail {
@@ -10,12 +10,10 @@ class SubsetDataset final : public DatasetBody {
 public:
     SubsetDataset(Body source, IndexList chosen)
         : DatasetBody(chosen.size(), source->schema, source->origin), source_(std::move(source)),
-          chosen_(std::move(chosen)) {
-        check_index_list(chosen_, source_->size, "subset");
-    }
+          chosen_(std::move(chosen)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        const IndexScratch::List mapped(rows.context->scratch, indices.size());
+        const Borrowed<Index> mapped(rows.context->scratch, indices.size());
         for (std::size_t k = 0; k < indices.size(); ++k) mapped.values[k] = chosen_.data()[indices[k]];
         source_->read(mapped.values, rows);
     }
@@ -26,21 +24,15 @@ public:
         return result;
     }
 
-    Body with_fewer_fields(const std::string& name) const override {
-        Body narrower = narrow(source_, name);
-        if (narrower->schema.size() == schema.size()) return nullptr;
-        return Body(new SubsetDataset(std::move(narrower), chosen_));
-    }
-
     /// Neighbours in a part that `split` made lie in one stretch of the source, so the advice is for that stretch.
-    void advise(Index first, Index count, Advice advice) const override {
-        const Index start = chosen_.data()[first];
-        const Index length = chosen_.data()[first + count - 1] - start + 1;
+    void advise(const PagingHint& hint) const override {
+        const Index start = chosen_.data()[hint.first];
+        const Index length = chosen_.data()[hint.first + hint.count - 1] - start + 1;
         if (length <= 0) return;
         // A stretch of which only a small share is wanted is not worth reading ahead.
         constexpr Index most_read_for_one_wanted = 32;
-        const bool is_sparse = length / most_read_for_one_wanted > count;
-        if (advice == Advice::done || !is_sparse) source_->advise(start, length, advice);
+        const bool is_sparse = length / most_read_for_one_wanted > hint.count;
+        if (hint.advice == Advice::done || !is_sparse) source_->advise(hint.about(start, length));
     }
 
 private:
@@ -48,7 +40,15 @@ private:
     IndexList chosen_;
 };
 
+inline bool is_consecutive(const IndexList& list) {
+    for (Index entry = 1; entry < list.size(); ++entry)
+        if (list.data()[entry] != list.data()[0] + entry) return false;
+    return list.size() > 0;
+}
+
 TENSORLOADER_ENTRY AnyDataset make_subset(Body source, IndexList chosen) {
+    check_index_list(chosen, source->size, "subset");
+    if (is_consecutive(chosen)) return make_dataset<SliceDataset>(std::move(source), chosen.data()[0], chosen.size());
     return make_dataset<SubsetDataset>(std::move(source), std::move(chosen));
 }
 

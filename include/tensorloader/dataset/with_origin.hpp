@@ -13,8 +13,7 @@ public:
 
     void read(std::span<const Index> indices, const RowSet& rows) const override { inner_->read(indices, rows); }
     FieldInMemory in_memory(std::size_t field) const override { return inner_->in_memory(field); }
-    void advise(Index first, Index count, Advice advice) const override { inner_->advise(first, count, advice); }
-    Body with_fewer_fields(const std::string& /*name*/) const override { return inner_; }
+    void advise(const PagingHint& hint) const override { inner_->advise(hint); }
 
 private:
     Body inner_;

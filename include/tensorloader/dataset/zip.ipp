@@ -14,7 +14,7 @@ public:
         RowSet part_rows = rows;
         for (const Body& part : parts_) {
             part_rows.fields = part->schema;
-            part->read(indices, part_rows);
+            if (part_rows.wanted_count() > 0) part->read(indices, part_rows);
             part_rows.columns += part->schema.size();
         }
     }
@@ -27,14 +27,15 @@ public:
         return {};
     }
 
-    void advise(Index first, Index count, Advice advice) const override {
-        for (const Body& part : parts_) part->advise(first, count, advice);
-    }
-
-    Body with_fewer_fields(const std::string& name) const override {
-        for (const Body& part : parts_)
-            if (find_field(part->schema, name) >= 0) return part;
-        return nullptr;
+    void advise(const PagingHint& hint) const override {
+        PagingHint part_hint = hint;
+        for (const Body& part : parts_) {
+            bool is_wanted = false;
+            for (std::size_t field = 0; field < part->schema.size(); ++field)
+                is_wanted = is_wanted || part_hint.wants(field);
+            if (is_wanted) part->advise(part_hint);
+            if (part_hint.wanted != nullptr) part_hint.wanted += part->schema.size();
+        }
     }
 
 private:
@@ -43,6 +44,7 @@ private:
         for (const Body& part : parts) {
             joined.files.add_beside(part->origin.files);
             if (part->origin.samples_overlap) joined.samples_overlap = true;
+            joined.stored_row_bytes += part->stored_row_bytes();
             for (std::size_t field = 0; field < part->schema.size(); ++field)
                 joined.meanings.push_back(part->origin.meaning_of(field));
         }

@@ -54,9 +54,9 @@ inline DType from_dlpack_type(DLDataType given) {
 struct DlpackExport {
     explicit DlpackExport(SharedField shared) : field(std::move(shared)), layout(field.data, field.dtype, field.shape) {
         std::copy(field.shape.begin(), field.shape.end(), extents);
-        const bool on_host = field.gpu < 0;
+        const bool on_host = field.device < 0;
         tensor.dl_tensor = {.data = field.data,
-                            .device = on_host ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, field.gpu},
+                            .device = on_host ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, field.device},
                             .ndim = field.shape.rank(),
                             .dtype = dlpack_type(field.dtype),
                             .shape = extents,

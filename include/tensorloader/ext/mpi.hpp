@@ -183,6 +183,7 @@ template <Dataset Data>
     require_same("the sampler", options.sampler.fingerprint(), ranks);
     require_same("the tail", detail::name_of_tail(options.tail), ranks);
     require_same("batches_per_update", std::to_string(options.batches_per_update), ranks);
+    require_same("bad_samples", options.bad_samples == BadSamples::fail ? "fail" : "replace", ranks);
     require_same("the dataset's fields", fields, ranks);
     detail::FileHashes files;
     if constexpr (std::derived_from<Data, AnyDataset>) files = detail_body(data)->origin.files;

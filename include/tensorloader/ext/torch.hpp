@@ -35,9 +35,9 @@ inline constexpr std::pair<DType, torch::Dtype> torch_types[] = {
 
 inline torch::Tensor export_to_torch(const Lease& lease, std::string_view name) {
     const auto field = std::make_shared<const SharedField>(lease, name, "to_torch");
-    const torch::Device device = field->gpu < 0
+    const torch::Device device = field->device < 0
                                      ? torch::Device(torch::kCPU)
-                                     : torch::Device(torch::kCUDA, static_cast<c10::DeviceIndex>(field->gpu));
+                                     : torch::Device(torch::kCUDA, static_cast<c10::DeviceIndex>(field->device));
     for (const auto& [ours, theirs] : torch_types) {
         if (ours != field->dtype) continue;
         // The deleter frees nothing. It holds the field, so the lease ends when libtorch destroys the deleter.

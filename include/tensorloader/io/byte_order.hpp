@@ -34,13 +34,13 @@ public:
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         stored_->read(indices, rows);
         for (std::size_t field = 0; field < schema.size(); ++field) {
-            if (rows.columns[field].data == nullptr) continue;
+            if (!rows.wants(field)) continue;
             for (std::size_t k = 0; k < indices.size(); ++k)
                 swap_bytes(rows.at(field, k), rows.columns[field].row_bytes, size_of(schema[field].dtype));
         }
     }
 
-    void advise(Index first, Index count, Advice advice) const override { stored_->advise(first, count, advice); }
+    void advise(const PagingHint& hint) const override { stored_->advise(hint); }
 
 private:
     Body stored_;

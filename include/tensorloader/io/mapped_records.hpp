@@ -23,8 +23,8 @@ public:
         : MappedRecords(std::shared_ptr<const MappedFile>(new MappedFile(file)), hashes_of(file), start, count, fields,
                         offsets) {}
 
-    void advise(Index first, Index count, Advice advice) const override {
-        file_.advise(start_ + first * stride_, count * stride_, advice);
+    void advise(const PagingHint& hint) const override {
+        file_.advise(start_ + hint.first * stride_, hint.count * stride_, hint.advice);
     }
 
 private:

@@ -5,7 +5,27 @@
 #include <tensorloader/loader/lease.hpp>
 
 namespace tensorloader {
+
+/// One field of a batch, for code that learns its type at run time. It is valid while the batch lives.
+struct FieldView {
+    void* data = nullptr; ///< The elements, in row-major order.
+    DType dtype = DType::f32;
+    Shape shape{};   ///< With the rows as its first axis.
+    int device = -1; ///< The CUDA device that `data` is on, or -1 for the host.
+};
+
 namespace detail {
+
+/// `caller` is named in errors.
+inline FieldView view_field(const Lease& lease, std::string_view name, const char* caller) {
+    const Schema& fields = lease.schema();
+    const Index field = find_field(fields, name);
+    if (field < 0) fail({caller, ": there is no field \"", name, "\". The batch has ", list_names(fields), "."});
+    return {.data = lease.buffers().outputs[field],
+            .dtype = fields[field].dtype,
+            .shape = with_first_axis(lease.info().size, fields[field].shape),
+            .device = lease.buffers().gpu};
+}
 
 [[noreturn]] TENSORLOADER_COLD inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
     const std::string call = join({"batch.get<", facts(asked).cpp_name, ">(\"", name, "\"): "});
@@ -48,6 +68,10 @@ public:
     /// A view of a temporary batch would outlive its lease. Give the batch a name first.
     template <Element T> View<T> get(std::string_view name) const&& = delete;
 
+    /// The same memory as `get` gives, of whatever type.
+    FieldView field(std::string_view name) const& { return detail::view_field(held(), name, "batch.field"); }
+    FieldView field(std::string_view name) const&& = delete;
+
     /// The rows, with padding.
     Index size() const { return held().info().size; }
     /// The rows that are not padding. They come first.
@@ -61,17 +85,18 @@ public:
     /// A temporary batch gives a copy, which cannot dangle.
     std::vector<Index> indices() const&& { return {indices().begin(), indices().end()}; }
 
+    /// The rows whose own samples were rejected, in order. For those, `indices()` has the replacements.
+    const std::vector<Rejection>& rejected() const& { return held().rejected(); }
+    std::vector<Rejection> rejected() const&& { return held().rejected(); }
+
     /// A copy in memory of its own, which holds no slot.
-    Batch clone() const try {
-        return Batch(detail::Lease::standalone(schema(), held().buffers().clone(schema(), size()), held().info()));
-    } catch (...) {
+    Batch clone() const try { return Batch(held().with_copy(held().buffers().clone(schema(), size()))); } catch (...) {
         detail::rethrow_as_error("clone");
     }
 
     /// A copy in host memory, of a batch on a device. It waits for the work on the batch's stream.
     template <std::same_as<Arch> A = Arch> Batch<Cpu> to_host() const requires(detail::ArchTraits<A>::on_device) {
-        return Batch<Cpu>(detail::Lease::standalone(
-            schema(), detail::ArchTraits<A>::to_host(held().buffers(), schema(), size()), held().info()));
+        return Batch<Cpu>(held().with_copy(detail::ArchTraits<A>::to_host(held().buffers(), schema(), size())));
     }
 
     /// For the library's own code.

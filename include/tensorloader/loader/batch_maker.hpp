@@ -12,9 +12,9 @@ class BatchMaker {
 public:
     BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options)
         : data_(pipeline.data), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
-          is_large_(is_large(*data_)) {
-        for (const Plan& plan : pipeline.plans)
-            row_bytes_ += bytes_of(plan.output) + (plan.is_copy() ? 0 : bytes_of(plan.source));
+          bad_samples_(options.bad_samples), is_large_(is_large(*data_)) {
+        for (const Stages& stages : pipeline.fields)
+            row_bytes_ += bytes_of(stages.output()) + (stages.is_copy() ? 0 : bytes_of(stages.source()));
     }
 
     const Schedule& schedule() const { return schedule_; }
@@ -50,17 +50,21 @@ public:
         } catch (...) {
             fail_nested({"the sampler failed at position ", info.first, " of epoch ", info.epoch});
         }
+        slot.rejected.clear();
+        const Replacing replacing{.order = order, .indices = indices, .rejected = slot.rejected};
         const BatchJob job{.seed = seed_,
                            .epoch = info.epoch,
                            .first_position = info.first,
                            .indices = indices,
                            .size = info.size,
-                           .permutation = order.permutation()};
+                           .permutation = order.permutation(),
+                           .replacing = bad_samples_ == BadSamples::replace ? &replacing : nullptr};
         // Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
         const bool is_surely_in_range = job.permutation != nullptr && order.size() <= data_->size;
         if (!is_surely_in_range) check_indices(job);
 
-        // Then the backend reads those samples and runs each field's steps on them. It zeroes the rows of padding.
+        // Then the backend reads those samples, replaces any that are rejected, and runs each field's stages on them.
+        // It zeroes the rows of padding.
         backend_.fill(*slot.buffers, job);
     }
 
@@ -73,10 +77,8 @@ public:
 private:
     /// Smaller data is left in memory, because releasing its pages would only cost faults.
     static bool is_large(const DatasetBody& data) {
-        constexpr Index large_bytes = Index{256} << 20;
-        Index row_bytes = 1; // Starting at 1 avoids a division by zero.
-        for (const Field& field : data.schema) row_bytes += bytes_of(field);
-        return data.size > large_bytes / row_bytes;
+        constexpr double large_bytes = 256 << 20;
+        return static_cast<double>(data.size) * data.stored_row_bytes() > large_bytes;
     }
 
     void check_indices(const BatchJob& job) const {
@@ -97,6 +99,7 @@ private:
     AnySampler sampler_;
     Schedule schedule_;
     std::uint64_t seed_;
+    BadSamples bad_samples_;
     bool is_large_;
     Index row_bytes_ = 2 * sizeof(Index); ///< In a slot, at most: two indices, the outputs and the stored rows.
 };

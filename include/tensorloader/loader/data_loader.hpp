@@ -46,6 +46,10 @@ public:
     /// Seeks to the start of the current epoch.
     void rewind() { engine()->rewind(); }
 
+    /// Seeks to a position of the current epoch, from 0 to its size. It counts samples over all ranks, as
+    /// `state().position()` does, and reads none of those that it skips.
+    void seek(Index position) { engine()->seek(position); }
+
     LoaderState state() const { return engine()->state(); }
     /// Goes on from a saved state. Another dataset size, seed or sampler is refused, as are the same files in another
     /// order.

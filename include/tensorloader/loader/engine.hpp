@@ -29,6 +29,7 @@ public:
     Index epoch() const;
     void set_epoch(Index epoch);
     void rewind();
+    void seek(Index position);
     LoaderState state() const;
     void restore(const LoaderState& state);
     LoaderStats stats() const;
@@ -40,7 +41,7 @@ private:
 
     Lock lock_to_read() const;
     Lock lock_to_change() const;
-    void seek(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order = nullptr);
+    void move_to(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order = nullptr);
     bool skip_spent_epoch(Lock& lock, bool in_loop);
 
     const StateFields identity_; ///< What a saved state must agree with. Its position is not used.

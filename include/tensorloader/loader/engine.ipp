@@ -32,7 +32,7 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, st
                 {},
                 FileOrder::of(pipeline.data->origin.files)},
       backend_(std::move(backend)), maker_(pipeline, *backend_, options), meter_{initial_stats(*backend_, options)},
-      ring_(output_schema(pipeline.plans), backend_->reuse),
+      ring_(output_schema(pipeline.fields), backend_->reuse),
       prefetcher_(ring_, maker_, meter_.stats.slots, options.prefetch_bytes),
       workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {}
 
@@ -60,7 +60,7 @@ TENSORLOADER_ENTRY Lock Engine::lock_to_change() const {
     return ring_.lock();
 }
 
-TENSORLOADER_ENTRY void Engine::seek(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order) {
+TENSORLOADER_ENTRY void Engine::move_to(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order) {
     position_ = at;
     ++seeks_;
     prefetcher_.seek(lock, at, std::move(order));
@@ -78,7 +78,7 @@ TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(Lock& lock, bool in_loop) {
         if (samples == 0) fail({start, "it has no samples. Check the dataset and the sampler."});
         fail({start, "Tail::drop drops all of its ", samples, " samples. Use a smaller batch_size, or Tail::keep."});
     }
-    seek(lock, {position_.epoch + 1, 0});
+    move_to(lock, {position_.epoch + 1, 0});
     return true;
 }
 
@@ -107,6 +107,7 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
     prefetcher_.note_delivery();
     Lease lease = ring_.deliver();
     workers_.set_pace(meter_.count(lease.info().valid, asked));
+    meter_.stats.rejected += std::ssize(lease.rejected());
     lock.unlock();
     lease.buffers().hand_over();
     return lease;
@@ -132,12 +133,24 @@ TENSORLOADER_ENTRY Index Engine::epoch() const {
 TENSORLOADER_ENTRY void Engine::set_epoch(Index epoch) {
     if (epoch < 0 || epoch > max_size) fail({"set_epoch(", epoch, "): an epoch is from 0 to 2^62."});
     Lock lock = lock_to_change();
-    if (epoch != position_.epoch) seek(lock, {epoch, 0});
+    if (epoch != position_.epoch) move_to(lock, {epoch, 0});
 }
 
 TENSORLOADER_ENTRY void Engine::rewind() {
     Lock lock = lock_to_change();
-    seek(lock, {position_.epoch, 0});
+    move_to(lock, {position_.epoch, 0});
+}
+
+TENSORLOADER_ENTRY void Engine::seek(Index position) try {
+    const Index in_epoch = epoch();
+    std::shared_ptr<const AnyOrder> order = maker_.make_order(in_epoch);
+    if (position < 0 || position > order->size())
+        fail({"seek(", position, "): epoch ", in_epoch, " has ", order->size(),
+              " samples, so a position is from 0 to that. It counts samples over all ranks, not batches."});
+    Lock lock = lock_to_change();
+    move_to(lock, {in_epoch, position}, std::move(order));
+} catch (...) {
+    rethrow_as_error("seek");
 }
 
 TENSORLOADER_ENTRY LoaderState Engine::state() const {
@@ -164,7 +177,7 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
         fail({"restore: the state is at position ", saved.at.offset, ", but epoch ", saved.at.epoch, " has ",
               order->size(), " samples. A sampler's fingerprint must change when its orders do."});
     Lock lock = lock_to_change();
-    seek(lock, saved.at, std::move(order));
+    move_to(lock, saved.at, std::move(order));
 }
 
 TENSORLOADER_ENTRY LoaderStats Engine::stats() const {

@@ -27,12 +27,13 @@ public:
         if (pool_) release();
     }
 
-    /// A lease on buffers that belong to no loader, such as a clone's. They get a pool of their own.
-    static Lease standalone(const Schema& schema, std::unique_ptr<Buffers> buffers, const BatchInfo& info) {
-        const std::shared_ptr<SlotPool> pool = SlotPool::make(schema, Reuse::newest);
-        pool->add(std::move(buffers));
+    /// A lease on a copy of this batch. Those buffers belong to no loader, so they get a pool of their own.
+    Lease with_copy(std::unique_ptr<Buffers> copy) const {
+        const std::shared_ptr<SlotPool> pool = SlotPool::make(schema(), Reuse::newest);
+        pool->add(std::move(copy));
         Slot& slot = pool->take_free();
-        slot.info = info;
+        slot.info = info();
+        slot.rejected = rejected();
         return {pool, slot};
     }
 
@@ -48,6 +49,7 @@ public:
     explicit operator bool() const { return pool_ != nullptr; }
     const Schema& schema() const { return pool_->schema; }
     const BatchInfo& info() const { return slot_->info; }
+    const std::vector<Rejection>& rejected() const { return slot_->rejected; }
     Buffers& buffers() const { return *slot_->buffers; }
 
 private:

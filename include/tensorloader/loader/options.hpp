@@ -1,6 +1,7 @@
 // The settings of a DataLoader.
 #pragma once
 
+#include <tensorloader/dataset/rejections.hpp>
 #include <tensorloader/loader/shard.hpp>
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/sequential.hpp>
@@ -35,6 +36,7 @@ struct LoaderOptions {
     /// The batches whose gradients are accumulated into one update. `Tail::drop` then drops an update that is short, so
     /// that runs with the same `world` * `batch_size` * `batches_per_update` see the same samples.
     Index batches_per_update = 1;
+    BadSamples bad_samples = BadSamples::fail; ///< What becomes of a row whose sample the dataset rejects.
 };
 
 namespace detail {

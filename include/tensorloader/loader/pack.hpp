@@ -46,8 +46,9 @@ template <Dataset Data> AnyDataset pack(Data data) try {
         }
         first_row += count * stride;
     });
-    return detail::make_dataset<detail::RecordDataset>(memory->data(), whole.size(), schema, offsets, memory,
-                                                       detail_body(whole)->origin);
+    detail::Origin origin = detail_body(whole)->origin;
+    origin.stored_row_bytes = 0;
+    return detail::make_dataset<detail::RecordDataset>(memory->data(), whole.size(), schema, offsets, memory, origin);
 } catch (...) {
     detail::rethrow_as_error("pack");
 }

@@ -10,18 +10,18 @@ TENSORLOADER_ENTRY PushStream::Prepared PushStream::prepare(const Schema& schema
     check_options({.batch_size = options.batch_size, .slots = options.slots});
     if (options.shuffle_buffer < 0) fail({"shuffle_buffer is ", options.shuffle_buffer, ". It must be at least 0."});
     check_schema(schema);
-    std::vector<Plan> plans = fold(schema, options.transforms);
+    std::vector<Stages> fields = fold(schema, options.transforms);
     // Capping the sizes keeps the sum from overflowing. Staging refuses any that are so large.
     const Index rows =
         std::min(options.shuffle_buffer, max_bytes) + options.slots * std::min(options.batch_size, max_bytes);
     Staging staging(schema, rows, options.shuffle_buffer, options.seed);
-    SharedPipeline pipeline(new Pipeline{.data = staging.data(), .plans = std::move(plans), .rows_change = true});
+    SharedPipeline pipeline(new Pipeline{.data = staging.data(), .fields = std::move(fields), .rows_change = true});
     return {std::move(staging), std::move(pipeline)};
 }
 
 TENSORLOADER_ENTRY PushStream::PushStream(Prepared prepared, std::unique_ptr<Backend> backend, PushOptions options)
     : options_(std::move(options)), staging_(std::move(prepared.staging)), backend_(std::move(backend)),
-      ring_(output_schema(prepared.pipeline->plans), backend_->reuse) {
+      ring_(output_schema(prepared.pipeline->fields), backend_->reuse) {
     for (int i = 0; i < options_.slots; ++i) pool().add(backend_->allocate(options_.batch_size));
     pool().has_threads = true;
     meter_.stats.slots = options_.slots;

@@ -6,22 +6,12 @@
 namespace tensorloader::detail {
 
 /// It has a lease of its own, so the batch's slot stays held for as long as the tensor lives.
-struct SharedField {
+struct SharedField : FieldView {
     /// `caller` is named in errors.
     SharedField(const Lease& batch, std::string_view name, const char* caller)
-        : lease(batch.second_lease()), gpu(batch.buffers().gpu) {
-        const Index field = find_field(lease.schema(), name);
-        if (field < 0)
-            fail({caller, ": there is no field \"", name, "\". The batch has ", list_names(lease.schema()), "."});
-        dtype = lease.schema()[field].dtype;
-        data = find_output(lease, name, dtype, shape);
-    }
+        : FieldView(view_field(batch, name, caller)), lease(batch.second_lease()) {}
 
     Lease lease;
-    int gpu;
-    DType dtype{};
-    Shape shape{};
-    std::byte* data = nullptr;
 };
 
 } // namespace tensorloader::detail

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <vector>
 
 namespace tensorloader::detail {
 
@@ -14,12 +15,13 @@ namespace tensorloader::detail {
 /// caller, and then free again.
 struct Slot {
     std::unique_ptr<Buffers> buffers{};
-    BatchInfo info{};           ///< Which batch it holds.
-    std::exception_ptr error{}; ///< Set if the batch could not be made.
-    bool ready = false;         ///< Whether it has its batch or its error.
-    bool discarded = false;     ///< Whether its batch is no longer wanted, though a thread is still making it.
-    std::atomic<int> leases{0}; ///< It is atomic because leases are added and ended without the pool's lock.
-    Slot* next = nullptr;       ///< The slot after this one in the SlotList that it is in.
+    BatchInfo info{};                  ///< Which batch it holds.
+    std::vector<Rejection> rejected{}; ///< The rows of that batch which hold a replacement.
+    std::exception_ptr error{};        ///< Set if the batch could not be made.
+    bool ready = false;                ///< Whether it has its batch or its error.
+    bool discarded = false;            ///< Whether its batch is no longer wanted, though a thread is still making it.
+    std::atomic<int> leases{0};        ///< It is atomic because leases are added and ended without the pool's lock.
+    Slot* next = nullptr;              ///< The slot after this one in the SlotList that it is in.
 };
 
 } // namespace tensorloader::detail

@@ -6,8 +6,13 @@
 #include <tensorloader/core/index.hpp>
 
 #include <chrono>
+#include <concepts>
+#include <cstddef>
 #include <iosfwd>
 #include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 
 namespace tensorloader {
 
@@ -20,12 +25,29 @@ struct LoaderStats {
     int workers = 0;
     int slots = 0;
     Residency residency = Residency::host; ///< Where batches are gathered from. Never `automatic`.
+    Index rejected = 0;                    ///< The rows that took a replacement. A structured binding leaves it out.
 
     /// The share of the time spent waiting for data, from 0 to 1.
     double wait_fraction() const { return wait_seconds > 0 ? wait_seconds / (wait_seconds + caller_seconds) : 0; }
 
-    /// One sentence: whether the loader keeps up, and what to try if it does not.
+    /// One sentence: whether the loader keeps up, what to try if it does not, and how many samples were rejected.
     std::string verdict() const {
+        if (rejected == 0) return verdict_on_speed();
+        return detail::join({verdict_on_speed(), "; ", rejected, rejected == 1 ? " sample was" : " samples were",
+                             " rejected and replaced"});
+    }
+
+    /// Programs unpack the first seven members with a structured binding, so it gives those, whatever comes after them.
+    template <std::size_t Member, class Stats>
+    friend decltype(auto) get(Stats&& stats) requires std::same_as<std::remove_cvref_t<Stats>, LoaderStats> {
+        constexpr auto member = std::get<Member>(std::tuple(
+            &LoaderStats::batches, &LoaderStats::samples, &LoaderStats::wait_seconds, &LoaderStats::caller_seconds,
+            &LoaderStats::workers, &LoaderStats::slots, &LoaderStats::residency));
+        return (std::forward<Stats>(stats).*member);
+    }
+
+private:
+    std::string verdict_on_speed() const {
         if (batches == 0) return "no batch has been taken yet";
         const auto per_mille = static_cast<int>(wait_fraction() * 1000);
         const std::string waiting =
@@ -78,3 +100,9 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }
 
 } // namespace tensorloader
+
+template <> struct std::tuple_size<tensorloader::LoaderStats> : std::integral_constant<std::size_t, 7> {};
+
+template <std::size_t Member> struct std::tuple_element<Member, tensorloader::LoaderStats> {
+    using type = std::remove_reference_t<decltype(get<Member>(std::declval<tensorloader::LoaderStats&>()))>;
+};

@@ -38,7 +38,7 @@ public:
     /// Keeps a window and a half read ahead, into the next epoch too, and releases each window as the next begins.
     void detail_advise_paging(const Paged& data, const Progress& progress) const {
         const bool starts_afresh = progress.after_seek || progress.first == 0;
-        if (starts_afresh) data.advise(0, size(), Advice::done);
+        if (starts_afresh) data.advise({0, size(), Advice::done});
         const Index batch_length = progress.end - progress.first;
         release_windows_left(data, progress.first, batch_length);
         // Batches that were still being read may have brought a window's pages back, so it is released again after
@@ -88,7 +88,7 @@ private:
         for (Index place = first_place; place < std::min(end_place, places_); ++place) {
             Index first_index = 0;
             to_indices(start_of(place), {&first_index, 1});
-            data.advise(first_index, std::min(block_, size() - first_index), advice);
+            data.advise({first_index, std::min(block_, size() - first_index), advice});
         }
     }
 

@@ -22,12 +22,14 @@
 namespace tensorloader::tmva::detail {
 
 /// `layout` describes a batch of one sample.
-template <Scalar T, class Data> class TmvaDataset final : public DatasetBody {
+template <Scalar T, class Data> class TmvaDataset final : public tensorloader::detail::WholeRowDataset {
 public:
     TmvaDataset(Data data, const BatchLayout& layout)
-        : DatasetBody(static_cast<Index>(layout.samples), schema_of(layout)), data_(std::move(data)), layout_(layout) {}
+        : WholeRowDataset(static_cast<Index>(layout.samples), schema_of(layout)), data_(std::move(data)),
+          layout_(layout) {}
 
-    void read(std::span<const Index> indices, const RowSet& rows) const override {
+private:
+    void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
         const std::size_t ahead = samples_ahead();
         for (std::size_t k = 0; k < indices.size(); ++k) {
             const auto sample = static_cast<std::size_t>(indices[k]);
@@ -42,7 +44,6 @@ public:
         }
     }
 
-private:
     static Schema schema_of(const BatchLayout& layout) {
         const Shape input = layout.dense ? Shape{layout.width} : Shape{layout.height, layout.width};
         return {

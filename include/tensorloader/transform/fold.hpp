@@ -1,13 +1,13 @@
-// Turns a loader's transforms into one plan a field.
+// Turns a loader's transforms into each field's stages.
 #pragma once
 
-#include <tensorloader/transform/plan.hpp>
-#include <tensorloader/transform/steps.hpp>
+#include <tensorloader/transform/stages.hpp>
+#include <tensorloader/transform/step.hpp>
 
 namespace tensorloader::detail {
 
-/// One plan a field, in the schema's order. Several transforms of one field are joined in the order given.
-std::vector<Plan> fold(const Schema& schema, const std::vector<Transform>& transforms);
+/// Each field's stages, in the schema's order. Several transforms of one field are joined in the order given.
+std::vector<Stages> fold(const Schema& schema, const std::vector<Transform>& transforms);
 
 } // namespace tensorloader::detail
 

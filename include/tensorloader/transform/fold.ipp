@@ -2,26 +2,26 @@
 #pragma once
 
 #include <tensorloader/transform/fold.hpp>
-#include <tensorloader/transform/plan_builder.hpp>
+#include <tensorloader/transform/stage_builder.hpp>
 
 namespace tensorloader::detail {
 
-TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Plan> fold(const Schema& schema,
-                                                            const std::vector<Transform>& transforms) {
+TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& schema,
+                                                              const std::vector<Transform>& transforms) {
     for (const Transform& transform : transforms)
         if (find_field(schema, transform.field) < 0)
             fail({"on(\"", transform.field, "\", ...): there is no such field. The dataset has ", list_names(schema),
                   "."});
-    std::vector<Plan> plans(schema.size());
+    std::vector<Stages> fields(schema.size());
     for (std::size_t i = 0; i < schema.size(); ++i) {
-        PlanBuilder builder(schema[i]);
+        StageBuilder builder(schema[i]);
         for (const Transform& transform : transforms) {
             if (transform.field != schema[i].name) continue;
             for (const Step& step : transform.steps) builder.add(detail_step(step));
         }
-        plans[i] = builder.finish();
+        fields[i] = builder.finish();
     }
-    return plans;
+    return fields;
 }
 
 } // namespace tensorloader::detail

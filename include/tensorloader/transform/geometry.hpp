@@ -14,7 +14,7 @@ struct CropOrFlip {
     int left = 0;
     int top_choices = 1; ///< How many offsets there are to draw from, counting up from the least.
     int left_choices = 1;
-    std::uint32_t draw = 0; ///< Keeps this one's draws apart from the others'. See `PlanBuilder::add_crop_or_flip`.
+    std::uint32_t draw = 0; ///< Keeps this one's draws apart from the others'. See `StageBuilder::next_draw`.
 
     TENSORLOADER_HOST_DEVICE int drawn_top(Key sample) const {
         return top + static_cast<int>(below(derive(derive(sample, draw), 0), top_choices));

@@ -1,4 +1,4 @@
-// What a backend does to one field: a coordinate map and, per channel, a multiply-add and a fill value.
+// What one pass does to one field: a coordinate map and, per channel, a multiply-add and a fill value.
 #pragma once
 
 #include <tensorloader/core/schema.hpp>
@@ -16,8 +16,8 @@ struct Coefficients {
 };
 
 struct Plan {
-    Field source{}; ///< As it is stored.
-    Field output{}; ///< As the batch has it.
+    Field source{}; ///< As it is stored, or as the stage before this one gives it.
+    Field output{};
     Geometry geometry{};
     Index classes = 0;       ///< If not 0, channel c of a pixel is 1 where the stored label is c, and 0 elsewhere.
     bool arithmetic = false; ///< Whether values go through fma(x, a, b), or are converted directly.
@@ -52,12 +52,5 @@ struct Plan {
 
     bool is_copy() const { return keeps_bits() && !rearranges(); }
 };
-
-/// The fields of a batch that these plans make.
-inline Schema output_schema(const std::vector<Plan>& plans) {
-    Schema schema(plans.size());
-    for (std::size_t i = 0; i < plans.size(); ++i) schema[i] = plans[i].output;
-    return schema;
-}
 
 } // namespace tensorloader::detail

@@ -1,10 +1,10 @@
-// Makes a batch in host memory: finds each field's stored rows and runs its kernel over them.
+// Makes a batch in host memory: finds each field's stored rows and runs its kernels over them.
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
-#include <tensorloader/arch/cpu/choose_kernel.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/arch/cpu/stage_kernels.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/read_rows.hpp>
@@ -23,21 +23,21 @@ namespace tensorloader::detail::cpu {
 
 /// Makes the batches of one pipeline. Each field takes one of three routes, which is chosen once:
 ///
-/// - If the field is in memory, its kernel gathers the rows from where they lie.
-/// - Otherwise, if its plan changes nothing, the dataset reads it straight into the output, and no kernel runs.
-/// - Otherwise the dataset reads it into the workspace, and its kernel takes the rows from there.
+/// - If the field is in memory, its first kernel gathers the rows from where they lie.
+/// - Otherwise, if its steps change nothing, the dataset reads it straight into the output, and no kernel runs.
+/// - Otherwise the dataset reads it into the workspace, and its first kernel takes the rows from there.
 class Filler {
 public:
     TENSORLOADER_COLD Filler(SharedPipeline pipeline, Isa isa)
-        : pipeline_(std::move(pipeline)), routes_(pipeline_->plans.size()) {
+        : pipeline_(std::move(pipeline)), routes_(pipeline_->fields.size()) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Plan& plan = pipeline_->plans[field];
+            const Stages& stages = pipeline_->fields[field];
             Route& route = routes_[field];
             route.in_memory = pipeline_->data->in_memory(field);
-            route.stored_bytes = bytes_of(plan.source);
-            route.output_bytes = bytes_of(plan.output);
-            route.read_into_output = !route.in_memory && plan.is_copy();
-            if (!route.read_into_output && route.output_bytes != 0) route.kernel = choose_kernel(plan, isa);
+            route.stored_bytes = bytes_of(stages.source());
+            route.output_bytes = bytes_of(stages.output());
+            route.read_into_output = !route.in_memory && stages.is_copy();
+            if (!route.read_into_output) route.kernels = StageKernels(stages, isa);
             if (!route.in_memory) reads_dataset_ = true;
         }
     }
@@ -49,7 +49,7 @@ public:
             const Route& route = routes_[field];
             if (!route.in_memory && !route.read_into_output) workspace_row_bytes[field] = route.stored_bytes;
         }
-        return {output_schema(pipeline_->plans), workspace_row_bytes, rows};
+        return {output_schema(pipeline_->fields), workspace_row_bytes, rows};
     }
 
     /// Writes the job's batch to `outputs`, which has one pointer a field. The rows that pad a short batch become
@@ -68,11 +68,10 @@ public:
 
         const Key key = job.transform_key();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            const Kernel* kernel = routes_[field].kernel.get();
-            if (kernel == nullptr) continue;
+            const StageKernels& kernels = routes_[field].kernels;
+            if (kernels.empty()) continue;
             const StoredRows rows = find_rows(field, job, workspace);
-            kernel->check(job, rows);
-            kernel->run({.rows = rows, .output = outputs[field], .key = key, .first_position = job.first_position});
+            kernels.run(job, {rows, outputs[field], key, job.first_position}, workspace.scratch);
         }
     }
 
@@ -81,9 +80,9 @@ private:
     struct Route {
         FieldInMemory in_memory; ///< It is false if the dataset has to read the field.
         bool read_into_output = false;
-        Index stored_bytes = 0;         ///< The size of a stored row.
-        Index output_bytes = 0;         ///< The size of an output row.
-        std::unique_ptr<Kernel> kernel; ///< It is null if the field is read into the output, or has no elements.
+        Index stored_bytes = 0; ///< The size of a stored row.
+        Index output_bytes = 0; ///< The size of an output row.
+        StageKernels kernels;   ///< There are none if the field is read into the output, or has no elements.
     };
 
     /// A batch of at most this many rows has its first rows prefetched before any kernel runs.
@@ -95,7 +94,7 @@ private:
     /// the time, so this makes the waits of all fields overlap.
     void prefetch_first_rows(const BatchJob& job) const {
         for (const Route& route : routes_) {
-            if (!route.in_memory || !route.kernel) continue;
+            if (!route.in_memory || route.kernels.empty()) continue;
             const Index count = std::min(job.valid(), prefetch_distance(route.stored_bytes));
             const Index bytes = std::min(route.stored_bytes, most_prefetched_bytes);
             for (Index row = 0; row < count; ++row) prefetch(route.in_memory.address_of(job.indices[row]), bytes);

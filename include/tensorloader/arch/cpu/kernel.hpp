@@ -1,4 +1,4 @@
-// The interface of the code that runs one field's plan over a batch.
+// The interface of the code that runs one stage of a field over a batch.
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
+#include <tensorloader/arch/check_labels.hpp>
 #include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/pipeline.hpp>
-#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/transform/geometry.hpp>

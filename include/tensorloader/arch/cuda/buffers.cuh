@@ -3,6 +3,7 @@
 
 #include <tensorloader/arch/backend.hpp>
 #include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/stage_expanders.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/schema.hpp>
@@ -125,9 +126,10 @@ public:
         return result;
     }
 
-    // Only the streaming backend uses these two.
-    std::vector<std::byte*> gathered; ///< Where each field's stored rows are gathered, in the pinned buffer.
-    Workspace workspace;              ///< The scratch memory for gathering them.
+    BetweenStages between{};
+    Workspace workspace; ///< The host's scratch memory.
+    /// Where the streaming backend gathers each field's stored rows, in the pinned buffer.
+    std::vector<std::byte*> gathered;
 
 private:
     /// Copies on the consumer's stream, so the copy has whatever the caller has written to the batch.

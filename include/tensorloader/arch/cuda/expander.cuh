@@ -1,4 +1,4 @@
-// One field's plan on the device: chooses its kernel, holds its coefficients and launches it.
+// One stage of a field on the device: chooses its kernel, holds its coefficients and launches it.
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
@@ -23,7 +23,7 @@
 
 namespace tensorloader::detail::cuda {
 
-/// Turns a field's stored rows into its output rows, with one launch a batch. kernel.cuh says how the work is divided.
+/// Turns a stage's source rows into its output rows, with one launch a batch. kernel.cuh says how the work is divided.
 class Expander {
 public:
     /// The device that it will run on must be current.

@@ -6,11 +6,11 @@
 #include <tensorloader/arch/cpu/filler.hpp>
 #include <tensorloader/arch/cuda/buffers.cuh>
 #include <tensorloader/arch/cuda/device_backend.cuh>
-#include <tensorloader/arch/cuda/expander.cuh>
 #include <tensorloader/arch/cuda/kernel.cuh>
+#include <tensorloader/arch/cuda/label_check.cuh>
+#include <tensorloader/arch/cuda/stage_expanders.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
-#include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/isa.hpp>
 
 #include <cuda_runtime.h>
@@ -27,18 +27,21 @@ class StreamingBackend final : public DeviceBackend {
 public:
     StreamingBackend(const SharedPipeline& pipeline, Consumer consumer)
         : DeviceBackend(consumer), pipeline_(pipeline), gatherer_(without_steps(*pipeline), best_isa()),
-          expanders_(std::make_shared<const std::vector<Expander>>(pipeline->plans.begin(), pipeline->plans.end())) {}
+          expanders_(
+              std::make_shared<const std::vector<StageExpanders>>(pipeline->fields.begin(), pipeline->fields.end())),
+          label_checks_(pipeline->fields.begin(), pipeline->fields.end()) {}
 
     std::unique_ptr<Buffers> allocate(Index rows) const override {
-        const std::vector<Plan>& plans = pipeline_->plans;
+        const std::vector<Stages>& fields = pipeline_->fields;
         const HostLayout pinned_layout = gatherer_.layout(rows);
 
-        // A field that its plan only copies needs neither a kernel nor room: the rows that cross the bus are its
+        // A field that its steps only copy needs neither a kernel nor room: the rows that cross the bus are its
         // output.
         Carver kernel_outputs;
-        std::vector<Index> offsets(plans.size());
-        for (std::size_t i = 0; i < plans.size(); ++i)
-            offsets[i] = kernel_outputs.add(rows, plans[i].is_copy() ? 0 : bytes_of(plans[i].output));
+        std::vector<Index> offsets(fields.size());
+        for (std::size_t i = 0; i < fields.size(); ++i)
+            offsets[i] = kernel_outputs.add(rows, fields[i].is_copy() ? 0 : bytes_of(fields[i].output()));
+        const BetweenStagesLayout between(kernel_outputs, fields, rows);
 
         const SlotBytes sizes{.pinned = pinned_layout.bytes(),
                               .copied = pinned_layout.output_bytes(),
@@ -48,8 +51,9 @@ public:
         // This points the outputs into the pinned buffer. The rows are gathered there, and the caller sees the device.
         pinned_layout.place(slot->pinned(), *slot, slot->workspace);
         slot->gathered = slot->outputs;
-        for (std::size_t i = 0; i < plans.size(); ++i)
-            slot->outputs[i] = plans[i].is_copy() ? gathered_on_device(*slot, i) : slot->device_only() + offsets[i];
+        slot->between = between.place(slot->device_only());
+        for (std::size_t i = 0; i < fields.size(); ++i)
+            slot->outputs[i] = fields[i].is_copy() ? gathered_on_device(*slot, i) : slot->device_only() + offsets[i];
         return slot;
     }
 
@@ -60,9 +64,10 @@ public:
             check_gathered_labels(slot, job);
         };
         const auto launch_kernels = [&](cudaStream_t stream) {
-            for (std::size_t i = 0; i < pipeline_->plans.size(); ++i) {
-                if (pipeline_->plans[i].is_copy()) continue;
-                (*expanders_)[i].launch(job, gathered_on_device(slot, i), same_rows_, slot.outputs[i], stream);
+            for (std::size_t i = 0; i < pipeline_->fields.size(); ++i) {
+                if (pipeline_->fields[i].is_copy()) continue;
+                (*expanders_)[i].launch(job, gathered_on_device(slot, i), same_rows_, slot.outputs[i], slot.between,
+                                        stream);
             }
         };
         slot.fill(/*crosses_bus=*/true, gather, launch_kernels);
@@ -72,7 +77,10 @@ private:
     static SharedPipeline without_steps(const Pipeline& pipeline) {
         auto result = std::make_shared<Pipeline>();
         result->data = pipeline.data;
-        for (const Plan& plan : pipeline.plans) result->plans.push_back({.source = plan.source, .output = plan.source});
+        for (const Field& field : pipeline.data->schema) {
+            const Plan copying{.source = field, .output = field};
+            result->fields.push_back({.plans = {copying}});
+        }
         return result;
     }
 
@@ -81,19 +89,20 @@ private:
         return slot.device() + (slot.gathered[field] - slot.pinned());
     }
 
-    /// A kernel cannot throw, so the host checks the labels that `one_hot` will be given.
-    void check_gathered_labels(const DeviceBuffers& slot, const BatchJob& job) const {
-        for (std::size_t i = 0; i < pipeline_->plans.size(); ++i) {
-            const Plan& plan = pipeline_->plans[i];
-            if (plan.classes == 0) continue;
-            for (Index row = 0; row < job.valid(); ++row)
-                check_labels(plan, job, row, slot.gathered[i] + row * bytes_of(plan.source));
+    void check_gathered_labels(DeviceBuffers& slot, const BatchJob& job) const {
+        for (std::size_t i = 0; i < label_checks_.size(); ++i) {
+            if (label_checks_[i].empty()) continue;
+            const std::span<Index> in_order(slot.workspace.row_indices, job.valid());
+            count_from(0, in_order);
+            const StoredRows rows{slot.gathered[i], bytes_of(pipeline_->data->schema[i]), in_order.data(), job.valid()};
+            label_checks_[i].run(job, rows, slot.workspace.scratch);
         }
     }
 
     SharedPipeline pipeline_;
     cpu::Filler gatherer_;
-    std::shared_ptr<const std::vector<Expander>> expanders_; ///< Slots share it, as they may outlive the backend.
+    std::shared_ptr<const std::vector<StageExpanders>> expanders_; ///< Slots share it, as they may outlive the backend.
+    std::vector<LabelCheck> label_checks_;
     RowMap same_rows_;
 };
 

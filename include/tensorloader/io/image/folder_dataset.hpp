@@ -7,7 +7,6 @@
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/core/system/machine_error.hpp>
-#include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/dataset/rows.hpp>
@@ -80,31 +79,25 @@ public:
           damaged(std::move(removed)), options_(options) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        // Users count their random streams from 0, so the crops take the last one.
-        constexpr std::uint64_t crop_stream = ~std::uint64_t{0};
+        if (schema.size() > 1 && rows.wants(1))
+            for (std::size_t k = 0; k < indices.size(); ++k)
+                Row(rows, k).get<std::int64_t>(1)[0] = listing.files[indices[k]].label;
+        if (!rows.wants(0)) return;
         Reader reader;
         for (std::size_t k = 0; k < indices.size(); ++k) {
-            const Listing::File& file = listing.files[indices[k]];
-            const Row row(rows, k);
-            if (schema.size() > 1) row.get<std::int64_t>(1)[0] = file.label;
             try {
-                reader.read(file.path.c_str(), options_, row.rng(crop_stream), row.get<std::uint8_t>(0).data());
-            } catch (const MachineError& error) {
-                fail_in_machine({file.path, ": ", error.what()});
-            } catch (const Error& error) {
-                fail({file.path, ": ", error.what(), " Replace it, or leave such files out with the option check."});
+                read_image(listing.files[indices[k]].path, reader, Row(rows, k), rows.context->bad_samples);
+            } catch (...) {
+                rows.note_failure(k, indices[k]);
+                throw;
             }
         }
     }
 
     /// The labels are known without opening any image.
-    Body with_fewer_fields(const std::string& name) const override {
-        if (name != "label") return nullptr;
-        const auto labels = std::make_shared<std::vector<std::int64_t>>();
-        labels->reserve(listing.files.size());
-        for (const Listing::File& file : listing.files) labels->push_back(file.label);
-        const Origin from{.files = origin.files, .meanings = {origin.meaning_of(1)}};
-        return Body(new ArrayDataset(labels->data(), size, schema[1], labels, from));
+    FieldInMemory in_memory(std::size_t field) const override {
+        if (field == 0) return {};
+        return {reinterpret_cast<const std::byte*>(&listing.files[0].label), sizeof(Listing::File)};
     }
 
     /// Throws if there is no such sample.
@@ -117,6 +110,21 @@ public:
     const std::vector<DamagedImage> damaged;
 
 private:
+    void read_image(const std::string& path, Reader& reader, const Row& row, BadSamples bad_samples) const try {
+        // Users count their random streams from 0, so the crops take the last one.
+        constexpr std::uint64_t crop_stream = ~std::uint64_t{0};
+        reader.read(path.c_str(), options_, row.rng(crop_stream), row.get<std::uint8_t>(0).data());
+    } catch (const MachineError& error) {
+        fail_in_machine({path, ": ", error.what()});
+    } catch (const Error& error) {
+        // A dataset of the user's that wraps this one may be waiting to catch the error.
+        if (bad_samples == BadSamples::fail)
+            fail({path, ": ", error.what(),
+                  " Replace it, leave such files out with the option check, or set bad_samples to "
+                  "BadSamples::replace."});
+        row.reject(join({path, ": ", error.what()}));
+    }
+
     static Schema schema_of(const Listing& found, const ImageOptions& options) {
         Schema fields{{"image", DType::u8, {options.height, options.width, options.channels}, "HWC"}};
         if (!found.classes.empty()) fields.push_back({"label", DType::i64});

@@ -1,0 +1,62 @@
+// One pass that hands each sample to the user's code, and reads no more than that code asks for.
+#pragma once
+
+#include <tensorloader/dataset/fields_in_place.hpp>
+#include <tensorloader/dataset/select.hpp>
+#include <tensorloader/loader/field_pass.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tensorloader::detail {
+
+/// Fields in memory are used where they lie. The others are read together, by a loader that starts only when one of
+/// them is first asked for.
+class RowPass final : private FieldFinder {
+public:
+    explicit RowPass(Body data) : data_(std::move(data)), in_place_(*data_) {
+        for (const Field& field : data_->schema) columns_.push_back({nullptr, bytes_of(field)});
+    }
+
+    /// The sample, at the position `index` of epoch 0. It is valid until the next call, whose index must be higher.
+    ConstRow row(Index index) {
+        context_.first_position = index;
+        return {RowSet{&context_, data_->schema, columns_.data(), 1}, 0, *this, index};
+    }
+
+private:
+    const std::byte* find(std::size_t field, Index index) override {
+        if (in_place_.has(field)) return in_place_.address_of(field, index);
+        if (!loader_) start_loader();
+        while (index >= batch_end_) {
+            batch_ = loader_->next();
+            batch_start_ = batch_.indices()[0];
+            batch_end_ = batch_start_ + batch_.size();
+        }
+        const auto* rows = static_cast<const std::byte*>(batch_.field(data_->schema[field].name).data);
+        return rows + (index - batch_start_) * columns_[field].row_bytes;
+    }
+
+    void start_loader() {
+        std::vector<std::string> names;
+        for (std::size_t field = 0; field < columns_.size(); ++field)
+            if (!in_place_.has(field)) names.push_back(data_->schema[field].name);
+        const AnyDataset others = make_selection(data_, names);
+        loader_.emplace(others, pass_options(*detail_body(others)));
+    }
+
+    Body data_;
+    FieldsInPlace in_place_;
+    std::vector<Column> columns_; ///< They have no memory, so a row turns to `find` for every field.
+    ScratchStack scratch_{0};
+    ReadContext context_{0, 0, 0, scratch_, BadSamples::fail};
+    std::optional<DataLoader<AnyDataset>> loader_;
+    Batch<> batch_;
+    Index batch_start_ = 0;
+    Index batch_end_ = 0;
+};
+
+} // namespace tensorloader::detail

@@ -1,0 +1,62 @@
+// What a step is, and how steps are given to a field.
+#pragma once
+
+#include <tensorloader/core/index.hpp>
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tensorloader {
+namespace detail {
+
+/// The most pixels along a side of an image, its padding or a crop, and the most classes of `one_hot`.
+inline constexpr Index max_extent = Index{1} << 24;
+
+class StageBuilder;
+
+/// The shared inside of a Step. Each file of steps/ derives one class from it.
+class StepBody {
+public:
+    explicit StepBody(const char* function) : name(function) {}
+    virtual ~StepBody() = default;
+
+    /// Checks the step against the field so far, and folds it into the builder's plan. If it does not fold, it begins a
+    /// new stage first.
+    virtual void add_to(StageBuilder& builder) const = 0;
+
+    const char* const name; ///< The function that made the step, for errors.
+};
+
+} // namespace detail
+
+/// One step, as functions such as `scale` return it.
+class Step {
+public:
+    /// For the library's own code. It takes ownership.
+    explicit Step(const detail::StepBody* body) : body_(body) {}
+
+    // With no move operations, there is no empty state.
+    Step(const Step&) = default;
+    Step& operator=(const Step&) = default;
+
+    /// For the library's own code.
+    friend const detail::StepBody& detail_step(const Step& step) { return *step.body_; }
+
+private:
+    std::shared_ptr<const detail::StepBody> body_;
+};
+
+/// Steps for one field, in order.
+struct Transform {
+    std::string field{};
+    std::vector<Step> steps{};
+};
+
+template <std::same_as<Step>... Steps> Transform on(std::string field, const Steps&... steps) {
+    return {std::move(field), {steps...}};
+}
+
+} // namespace tensorloader
