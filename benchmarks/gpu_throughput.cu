@@ -75,7 +75,8 @@ private:
 
     /// The first tenth is not timed, and uses up what was prefetched.
     template <std::invocable<int> Function> double seconds_a_call(Function function) const {
-        const gpu::Event start = timing_event(), end = timing_event();
+        const gpu::Event start = timing_event();
+        const gpu::Event end = timing_event();
         for (int i = 0; i < calls_ / 10; ++i) function(i);
         gpu::check(cudaEventRecord(start.get(), stream_.get()), {"starting a timer"});
         for (int i = 0; i < calls_; ++i) function(i);

@@ -1,6 +1,6 @@
 // Our loader with its default workers, over plain vectors or over a packed copy.
-#include "peers/serve.hpp"
-#include "workloads.hpp"
+#include "../workloads.hpp"
+#include "serve.hpp"
 
 #include <cstddef>
 #include <cstdint>

@@ -59,7 +59,8 @@ TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch
 TEST_CASE("random resized crops give their golden bytes") {
     namespace image = tl::detail::image;
     tl::Rng rng(1);
-    std::vector<std::uint8_t> pixels(75 * 300 + image::Scratch::slack), crop(20 * 22 * 3);
+    std::vector<std::uint8_t> pixels(75 * 300 + image::Scratch::slack);
+    std::vector<std::uint8_t> crop(20 * 22 * 3);
     for (std::uint8_t& byte : pixels) byte = static_cast<std::uint8_t>(rng());
     for (const tl::detail::Isa isa : {tl::detail::Isa::portable, tl::detail::best_isa()}) {
         Digest digest;

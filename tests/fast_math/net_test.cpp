@@ -41,7 +41,7 @@ TEST_CASE("with -ffast-math, a model that is not finite does not replace a good 
                 {.graph = two_sided(), .loss = nn::MeanSquaredError{}, .optimizer = nn::Sgd{.learning_rate = rate}}));
         REQUIRE(trainer.push({x, std::vector{label, label}}));
         trainer.close();
-        const std::string error = error_of([&] { trainer.wait(); });
+        std::string error = error_of([&] { trainer.wait(); });
         CHECK((folder.read("m") == "good") == !error.empty());
         return error;
     };

@@ -86,10 +86,9 @@ inline Shard slurm_shard() {
 inline void check_no_bare_rank() {
     for (const char* name : {"PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK"}) {
         if (!is_set(name)) continue;
-        const std::string problem =
-            join({"Shard::from_environment: ", name, " is ", std::getenv(name),
-                  ", but no variable gives the number of ranks. Set RANK and WORLD_SIZE, or use "
-                  "tl::mpi::shard()."});
+        const std::string problem = join({"Shard::from_environment: ", name, " is ", std::getenv(name),
+                                          ", but no variable gives the number of ranks.",
+                                          " Set RANK and WORLD_SIZE, or use tl::mpi::shard()."});
         if (!is_zero(name)) fail({problem});
         // srun sets a bare rank too, and has said that its step has one task.
         if (!is_set("SLURM_STEP_NUM_TASKS")) warn({problem, " This process is taken to be alone."});
