@@ -73,8 +73,13 @@ int main() {
 
     const tl::Transform scale = tl::on("x", tl::scale(1 / 255.f));
     compare("transformed, over the loader's own steps", {tl::transformed(data, scale)}, {data, {scale}});
-    compare("two stages, over one", {data, {tl::on("x", tl::cast(tl::DType::i8), tl::scale(1 / 255.f))}},
-            {data, {scale}});
+
+    const std::vector<double> numbers(images.begin(), images.begin() + size * width / 8);
+    const tl::AnyDataset doubles = tl::array(numbers, {size, width / 8}, "x");
+    const tl::Step to_float = tl::cast(tl::DType::f32);
+    const tl::Step normalize = tl::normalize({128}, {64});
+    compare("cast(f32), normalize on f64, over the other order's one stage",
+            {doubles, {tl::on("x", to_float, normalize)}}, {doubles, {tl::on("x", normalize, to_float)}});
 
     const tl::AnyDataset lines = tl::array(images, {size * 28, 28}, "x");
     const tl::AnyDataset windows = tl::windows(tl::select(lines, {"x"}), {.length = 28, .stride = 28});

@@ -75,11 +75,8 @@ public:
     }
 
     const std::byte* address_of(Index index) const {
-        for (std::size_t i = subsets_.size(); i > 0; --i) index = subsets_[i - 1][index];
-        if (parts_.empty()) return data_ + index * stride_;
-        index += skipped_;
-        const Index part = std::upper_bound(starts_, starts_ + parts_.size(), index) - starts_ - 1;
-        return parts_[part].address_of(index - starts_[part]);
+        const bool is_one_array = subsets_.empty() && parts_.empty();
+        return is_one_array ? data_ + index * stride_ : look_up(index);
     }
 
     /// The rows of these samples. The result points into `indices`, or into `room`, which must be as long.
@@ -100,6 +97,14 @@ public:
     }
 
 private:
+    const std::byte* look_up(Index index) const {
+        for (std::size_t i = subsets_.size(); i > 0; --i) index = subsets_[i - 1][index];
+        if (parts_.empty()) return data_ + index * stride_;
+        index += skipped_;
+        const Index part = std::upper_bound(starts_, starts_ + parts_.size(), index) - starts_ - 1;
+        return parts_[part].look_up(index - starts_[part]);
+    }
+
     bool exists_ = false;
     std::vector<const Index*> subsets_; ///< The outermost is last.
     const std::byte* data_ = nullptr;

@@ -5,6 +5,7 @@
 #include <tensorloader/dataset/fields_in_place.hpp>
 #include <tensorloader/dataset/tile.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <utility>
 
@@ -23,10 +24,19 @@ public:
 private:
     struct Finder final : FieldFinder {
         explicit Finder(const FieldsInPlace& in_place) : fields(in_place) {}
-        const std::byte* find(std::size_t field, Index index) override { return fields.address_of(field, index); }
+
+        /// The function will probably ask for the same field of a later sample, so that is fetched now.
+        const std::byte* find(std::size_t field, Index index) override {
+            __builtin_prefetch(fields.address_of(field, later_index));
+            return fields.address_of(field, index);
+        }
 
         const FieldsInPlace& fields;
+        Index later_index = 0;
     };
+
+    /// Memory takes about as long to answer as the shortest functions take over this many samples.
+    static constexpr std::size_t rows_ahead = 8;
 
     /// Nothing is known of what the function's values stand for.
     static Origin origin_of(const DatasetBody& source) {
@@ -44,6 +54,7 @@ private:
             for (std::size_t k = 0; k < inputs.size; ++k) {
                 if (inputs.is_rejected(k)) continue;
                 const Index index = indices[first + k];
+                finder.later_index = indices[std::min(first + k + rows_ahead, indices.size() - 1)];
                 ConstRow input(inputs, k, finder, index);
                 Row output(rows, first + k);
                 zero_row(rows, first + k);

@@ -34,13 +34,13 @@ protected:
 
     Index field_named(std::string_view name) const {
         const Index field = find_field(fields_, name);
-        if (field < 0) fail_name(name);
+        if (field < 0) fail_name(fields_, name);
         return field;
     }
 
     /// Throws unless there is such a field, of this type.
     const Column& checked_column(Index field, DType asked) const {
-        if (field < 0 || field >= std::ssize(fields_) || fields_[field].dtype != asked) fail_get(field, asked);
+        if (field < 0 || field >= std::ssize(fields_) || fields_[field].dtype != asked) fail_get(fields_, field, asked);
         return columns_[field];
     }
 
@@ -49,14 +49,16 @@ protected:
     Index batch_row() const { return target_.batch_row; }
 
 private:
-    [[noreturn]] TENSORLOADER_COLD void fail_name(std::string_view name) const {
-        fail({"row.get(\"", name, "\"): there is no such field. The schema has ", list_names(fields_), "."});
+    // These two are static so that no call needs a row's address, which lets its members stay in registers.
+
+    [[noreturn]] TENSORLOADER_COLD static void fail_name(std::span<const Field> fields, std::string_view name) {
+        fail({"row.get(\"", name, "\"): there is no such field. The schema has ", list_names(fields), "."});
     }
 
-    [[noreturn]] TENSORLOADER_COLD void fail_get(Index field, DType asked) const {
-        if (field < 0 || field >= std::ssize(fields_))
-            fail({"row.get(", field, "): the schema has ", fields_.size(), " fields, numbered from 0."});
-        const Field& found = fields_[field];
+    [[noreturn]] TENSORLOADER_COLD static void fail_get(std::span<const Field> fields, Index field, DType asked) {
+        if (field < 0 || field >= std::ssize(fields))
+            fail({"row.get(", field, "): the schema has ", fields.size(), " fields, numbered from 0."});
+        const Field& found = fields[field];
         fail({"row.get<", facts(asked).cpp_name, ">(\"", found.name, "\"): the field is ", to_string(found.dtype),
               ". Ask for ", facts(found.dtype).cpp_name, "."});
     }
