@@ -28,6 +28,7 @@ TEST_CASE("a field that nobody asks for is not read") {
     }
     const tl::AnyDataset labelled = tl::zip(costly(20, "image", reads), counting(20));
     CHECK(tl::filter_rows(labelled, [](tl::ConstRow row) { return row.get<Index>("x")[0] < 5; }).size() == 5);
+    CHECK(tl::filter_rows(both, [](tl::ConstRow row) { return row.get<Index>("x")[0] < 5; }).size() == 5);
     CHECK(tl::split(both, 0.5, {.group = "x"}).first.size() == 10);
     CHECK(reads == 0);
 }
@@ -45,6 +46,15 @@ TEST_CASE("filter_rows reads each sample once, and asks about them in order") {
     CHECK(asked == iota(size));
     CHECK(odd.size() == size / 2);
     CHECK(tl::filter_rows(odd, [](const tl::ConstRow&) { return false; }).size() == 0);
+}
+
+TEST_CASE("filter_rows may first ask for a field late, and what it was given before stays valid") {
+    const tl::AnyDataset data = tl::zip(generated(500), generated(500, 1000, "y"));
+    const tl::AnyDataset kept = tl::filter_rows(data, [](tl::ConstRow row) {
+        const std::span<const Index> x = row.get<Index>("x");
+        return x[0] >= 77 && row.get<Index>("y")[0] == 1000 + x[0] && x[0] == row.position();
+    });
+    CHECK(tl::column<Index>(kept, "x") == iota(423, 77));
 }
 
 TEST_CASE("fields in memory stay there through select, rename, windows and an ordered split") {
@@ -144,6 +154,8 @@ TEST_CASE("two flips never cancel, and an image and its mask still share theirs"
     CHECK(share_mirrored(once, {flip}) == half);
     CHECK(share_mirrored(tl::transformed(once, flip)) == half);
     CHECK(share_mirrored(tl::transformed(Opaque{once}, flip)) == half);
+    CHECK(share_mirrored(tl::transformed(tl::pack(once), flip)) == half);
+    CHECK(share_mirrored(tl::transformed(tl::zip(tl::pack(once), counting(2000, 0, "y")), flip)) == half);
 
     const tl::AnyDataset image = tl::transformed(once, tl::on("x", tl::scale(1), tl::cast(DType::i64)));
     DataLoader loader(tl::zip(image, tl::rename(once, "x", "mask")), {.batch_size = 2000});

@@ -30,7 +30,8 @@ TEST_CASE("a long bad stretch is left behind, and data that is all bad is an err
     for (const Index index : one_epoch(DataLoader(rejecting(5000, 1000, 3000), options)))
         REQUIRE((index < 1000 || index >= 3000));
     CHECK(one_epoch(DataLoader(rejecting(2, 0, 1), options)) == List{1, 1});
-    CHECK_ERROR("it is torn; so is every sample that was tried in its row, 64 in all",
+    CHECK_ERROR("sample 0 (epoch 0, position 0) is rejected: it is torn; so is every sample that was tried in its row, "
+                "64 in all",
                 DataLoader(rejecting(900, 0, 900), options).next());
     CHECK_ERROR("sample 0 (epoch 0, position 0) is rejected", DataLoader(rejecting(1, 0, 1), options).next());
 }

@@ -165,6 +165,22 @@ TEST_CASE("dividing windows that overlap gives a warning, unless it is done in o
     CHECK_NO_WARNING(tl::kfold(tl::windows(counting(20), {.length = 4, .stride = 4}), 2));
 }
 
+TEST_CASE("windows across gaps that the user did not choose give a warning") {
+    const tl::AnyDataset data = labelled({7, 7, 7, 7, 8, 8, 8, 8, 7, 7, 7, 7});
+    const auto windows = [](const tl::AnyDataset& part) { return tl::windows(part, {.length = 2}); };
+    const auto spotty = tl::generate(9, {{"x"}}, [](Index index, tl::Row row) {
+        if (index == 4) row.reject("it is torn");
+    });
+    for (const tl::AnyDataset& part :
+         {tl::split(data, 0.5).first, tl::split(data, 0.5, {.stratify = "label"}).first,
+          tl::pack(tl::select(tl::kfold(data, 3, {.ordered = true})[1].first, {"x"})), tl::without_bad_samples(spotty)})
+        CHECK_WARNING("has left gaps in these samples", windows(tl::concat(part, part)));
+    for (const tl::AnyDataset& part :
+         {tl::split(data, 0.5, {.ordered = true}).second, tl::split(data, 0.7, {.group = "label"}).first,
+          tl::kfold(data, 3, {.ordered = true})[2].first, tl::subset(data, {0, 2, 4}), tl::without_bad_samples(data)})
+        CHECK_NO_WARNING(windows(part));
+}
+
 TEST_CASE("a division that cannot be made is refused") {
     const tl::AnyDataset data = labelled({7, 7, 7, 7, 8, 8, 8, 9, 9});
     CHECK_ERROR("split: there is no field \"y\"", tl::split(data, 0.5, {.stratify = "y"}));

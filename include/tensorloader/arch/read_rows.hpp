@@ -35,7 +35,8 @@ inline void read_or_fail(const DatasetBody& data, const BatchJob& job, std::span
     Index row = 0;
     while (!rejected.has(row)) ++row;
     fail({job.describe(row), " is rejected: ", rejected.reason(row),
-          "; to go on without such samples, set bad_samples to BadSamples::replace, or use without_bad_samples."});
+          "; to go on without such samples, use without_bad_samples, or set a loader's bad_samples to "
+          "BadSamples::replace."});
 }
 
 /// Draws another position of the order, which has at least two. It is within 32 of `position` at first, so that it is
@@ -50,14 +51,20 @@ inline Index nearby_position(const BatchJob& job, Index position, int attempt) {
     return drawn < position ? drawn : drawn + 1;
 }
 
+/// The error is about the row's own sample, and not the last one that was tried.
+[[noreturn]] TENSORLOADER_COLD inline void fail_unreplaced(const BatchJob& job, Index row, int tried) {
+    const Rejection* own = job.replacing->rejected.data();
+    while (own->row != row) ++own;
+    job.replacing->indices[row] = own->index;
+    fail({job.describe(row), " is rejected: ", own->reason, "; so is every sample that was tried in its row, ", tried,
+          " in all. Is the whole dataset bad?"});
+}
+
 /// Returns the index that a rejected row is to try next. `attempt` counts from 0.
-TENSORLOADER_COLD inline Index next_candidate(const DatasetBody& data, const BatchJob& job, Index row, int attempt,
-                                              const std::string& reason) {
+TENSORLOADER_COLD inline Index next_candidate(const DatasetBody& data, const BatchJob& job, Index row, int attempt) {
     constexpr int most_rejections = 64;
     const AnyOrder& order = job.replacing->order;
-    if (attempt + 1 == most_rejections || order.size() == 1)
-        fail({job.describe(row), " is rejected: ", reason, "; so is every sample that was tried in its row, ",
-              attempt + 1, " in all. Is the whole dataset bad?"});
+    if (attempt + 1 == most_rejections || order.size() == 1) fail_unreplaced(job, row, attempt + 1);
     const Index position = nearby_position(job, job.first_position + row, attempt);
     Index index = 0;
     try {
@@ -81,7 +88,7 @@ TENSORLOADER_COLD inline void replace_rejected(const DatasetBody& data, const Ba
         for (Index row = 0; row < job.valid(); ++row) {
             if (!rejected.has(row)) continue;
             if (attempt == 0) job.replacing->rejected.push_back({row, job.indices[row], rejected.reason(row)});
-            job.replacing->indices[row] = next_candidate(data, job, row, attempt, rejected.reason(row));
+            job.replacing->indices[row] = next_candidate(data, job, row, attempt);
             candidates.values[count] = job.indices[row];
             targets.values[count] = rows.target(row);
             ++count;

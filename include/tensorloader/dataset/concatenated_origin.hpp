@@ -69,7 +69,7 @@ inline Origin concatenated_origin(const std::vector<Body>& parts) {
     Origin joined;
     for (const Body& part : parts) {
         joined.files.append(part->origin.files);
-        if (part->origin.samples_overlap) joined.samples_overlap = true;
+        joined.inherit(part->origin);
         joined.stored_row_bytes = std::max(joined.stored_row_bytes, part->stored_row_bytes());
     }
     const Schema& schema = parts[0]->schema;

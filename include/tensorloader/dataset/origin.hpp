@@ -62,8 +62,17 @@ struct Origin {
     std::vector<FieldMeaning> meanings{}; ///< One for each field, or none at all.
     bool samples_overlap = false;         ///< Whether neighbouring samples share data, as windows may.
     double stored_row_bytes = 0;          ///< See `DatasetBody::stored_row_bytes`. With 0, it is that of the schema.
+    bool has_gaps = false;   ///< Whether the library, and not the user, has left out samples between neighbours.
+    Index random_layers = 0; ///< How many `transformed` datasets with random steps a sample has come through.
 
     FieldMeaning meaning_of(std::size_t field) const { return meanings.empty() ? nullptr : meanings[field]; }
+
+    /// Takes on what holds for a zip or a concat if it holds for any of its parts.
+    void inherit(const Origin& part) {
+        if (part.samples_overlap) samples_overlap = true;
+        if (part.has_gaps) has_gaps = true;
+        random_layers = std::max(random_layers, part.random_layers);
+    }
 };
 
 } // namespace tensorloader::detail

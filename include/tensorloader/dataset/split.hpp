@@ -27,8 +27,13 @@ inline void check_listed(Index samples, const char* caller) {
 /// For a division that puts neighbouring samples in different parts.
 inline void warn_of_overlap(const DatasetBody& data, const char* caller) {
     if (!data.origin.samples_overlap) return;
-    warn({caller, ": these samples are windows that overlap, so both parts will hold nearly every token or row. Divide "
-                  "the data before making windows of it, or set ordered, or give a stride of the windows' length."});
+    warn({caller, ": these samples are windows that overlap, so both parts will hold nearly every token or row. Set "
+                  "ordered, or give a stride of the windows' length."});
+}
+
+inline std::pair<AnyDataset, AnyDataset> make_parts(const Body& source, IndexList first, IndexList second,
+                                                    ChosenBy by) {
+    return {make_subset(source, std::move(first), by), make_subset(source, std::move(second), by)};
 }
 
 } // namespace detail
@@ -59,7 +64,7 @@ std::pair<AnyDataset, AnyDataset> split(Data data, double fraction, std::uint64_
             second.push_back(index);
         }
     }
-    return {subset(whole, std::move(first)), subset(whole, std::move(second))};
+    return detail::make_parts(detail_body(whole), std::move(first), std::move(second), detail::ChosenBy::library);
 } catch (...) {
     detail::rethrow_as_error("split");
 }

@@ -6,7 +6,10 @@
 namespace tensorloader {
 namespace detail {
 
-AnyDataset make_subset(Body source, IndexList chosen);
+/// Who leaves samples out of a subset. A user who does so knows of the gaps, and needs no warning about them.
+enum class ChosenBy { user, library };
+
+AnyDataset make_subset(Body source, IndexList chosen, ChosenBy by = ChosenBy::user);
 
 } // namespace detail
 

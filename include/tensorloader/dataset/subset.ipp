@@ -8,8 +8,8 @@ namespace tensorloader::detail {
 
 class SubsetDataset final : public DatasetBody {
 public:
-    SubsetDataset(Body source, IndexList chosen)
-        : DatasetBody(chosen.size(), source->schema, source->origin), source_(std::move(source)),
+    SubsetDataset(Body source, IndexList chosen, Origin from)
+        : DatasetBody(chosen.size(), source->schema, std::move(from)), source_(std::move(source)),
           chosen_(std::move(chosen)) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
@@ -46,10 +46,12 @@ inline bool is_consecutive(const IndexList& list) {
     return list.size() > 0;
 }
 
-TENSORLOADER_ENTRY AnyDataset make_subset(Body source, IndexList chosen) {
+TENSORLOADER_ENTRY AnyDataset make_subset(Body source, IndexList chosen, ChosenBy by) {
     check_index_list(chosen, source->size, "subset");
     if (is_consecutive(chosen)) return make_dataset<SliceDataset>(std::move(source), chosen.data()[0], chosen.size());
-    return make_dataset<SubsetDataset>(std::move(source), std::move(chosen));
+    Origin origin = source->origin;
+    if (by == ChosenBy::library) origin.has_gaps = true;
+    return make_dataset<SubsetDataset>(std::move(source), std::move(chosen), std::move(origin));
 }
 
 } // namespace tensorloader::detail

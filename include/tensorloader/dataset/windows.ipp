@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/random.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/windows.hpp>
 
 #include <algorithm>
@@ -103,6 +104,10 @@ TENSORLOADER_ENTRY AnyDataset make_windows(const Body& source, const WindowOptio
     if (options.length > source->size)
         fail({"windows: a window of length ", options.length, " is longer than the data, which has ", source->size,
               " samples. Give a shorter length."});
+    if (source->origin.has_gaps && options.length > 1)
+        warn(
+            {"windows: split, kfold or without_bad_samples has left gaps in these samples, and windows will run across "
+             "them. Use an ordered split, or make the windows first."});
     // Any longer stride gives the same one window.
     return make_dataset<WindowDataset>(source, options.length, std::min(options.stride, source->size));
 } catch (...) {

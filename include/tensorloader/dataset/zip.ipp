@@ -43,7 +43,7 @@ private:
         Origin joined;
         for (const Body& part : parts) {
             joined.files.add_beside(part->origin.files);
-            if (part->origin.samples_overlap) joined.samples_overlap = true;
+            joined.inherit(part->origin);
             joined.stored_row_bytes += part->stored_row_bytes();
             for (std::size_t field = 0; field < part->schema.size(); ++field)
                 joined.meanings.push_back(part->origin.meaning_of(field));

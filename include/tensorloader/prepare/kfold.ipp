@@ -91,6 +91,7 @@ TENSORLOADER_ENTRY std::vector<std::pair<AnyDataset, AnyDataset>> make_folds(con
         fail({"kfold: ", folds, " folds of ", source->size,
               " samples are over the limit of 2^31 in all. Use fewer folds."});
     const std::vector<Index> fold_of = choose_folds(source, folds, options);
+    const ChosenBy by = options.group.empty() ? ChosenBy::library : ChosenBy::user;
     std::vector<std::pair<AnyDataset, AnyDataset>> pairs;
     for (Index fold = 0; fold < folds; ++fold) {
         const Index validated = std::count(fold_of.begin(), fold_of.end(), fold);
@@ -100,7 +101,7 @@ TENSORLOADER_ENTRY std::vector<std::pair<AnyDataset, AnyDataset>> make_folds(con
         validation.reserve(validated);
         for (Index index = 0; index < source->size; ++index)
             (fold_of[index] == fold ? validation : training).push_back(index);
-        pairs.emplace_back(make_subset(source, std::move(training)), make_subset(source, std::move(validation)));
+        pairs.push_back(make_parts(source, std::move(training), std::move(validation), by));
     }
     return pairs;
 } catch (...) {

@@ -105,7 +105,8 @@ TENSORLOADER_ENTRY std::pair<AnyDataset, AnyDataset> make_split(const Body& sour
     std::vector<Index> first;
     std::vector<Index> second;
     for (Index index = 0; index < source->size; ++index) (is_first[index] ? first : second).push_back(index);
-    return {make_subset(source, std::move(first)), make_subset(source, std::move(second))};
+    // The gaps between groups lie where the user has said that samples do not belong together.
+    return make_parts(source, std::move(first), std::move(second), by_strata ? ChosenBy::library : ChosenBy::user);
 } catch (...) {
     rethrow_as_error("split");
 }

@@ -11,13 +11,12 @@ namespace tensorloader::detail {
 class TransformedDataset final : public DatasetBody {
 public:
     TransformedDataset(Body source, const std::vector<Stages>& fields)
-        : DatasetBody(source->size, output_schema(fields), source->derived_origin()), source_(std::move(source)),
-          routes_(fields.size()) {
+        : DatasetBody(source->size, output_schema(fields), origin_of(*source, fields)), source_(std::move(source)),
+          routes_(fields.size()), draws_(any_draws(fields)) {
         for (std::size_t field = 0; field < fields.size(); ++field) {
             routes_[field] = {.kernels = cpu::StageKernels(fields[field], best_isa()),
                               .in_memory = source_->in_memory(field),
                               .is_copy = fields[field].is_copy()};
-            if (fields[field].draws) draws_ = true;
         }
     }
 
@@ -50,6 +49,22 @@ private:
         bool is_copy;
     };
 
+    static bool any_draws(const std::vector<Stages>& fields) {
+        for (const Stages& stages : fields)
+            if (stages.draws) return true;
+        return false;
+    }
+
+    static Origin origin_of(const DatasetBody& source, const std::vector<Stages>& fields) {
+        Origin from = source.derived_origin();
+        if (any_draws(fields)) ++from.random_layers;
+        return from;
+    }
+
+    /// Sets this dataset's draws apart from those of the others that a sample goes through. It counts those around it
+    /// and those inside it, because `pack` hides the first kind, and a user's dataset the second.
+    Index layer(const RowSet& rows) const { return rows.random_layers + (source_->origin.random_layers << 32); }
+
     /// A kernel writes adjacent rows, with consecutive draws. This counts the rows from `first` on that are like that
     /// and not rejected, which is usually all of them.
     static std::size_t run_length(const RowSet& rows, std::size_t first, std::size_t end) {
@@ -71,7 +86,7 @@ private:
         const RowTarget start = rows.target(to);
         const BatchJob job{
             .epoch = context.epoch, .first_position = context.first_position + start.batch_row, .indices = indices};
-        const Key key = derive(epoch_key(Purpose::inner_transform, context.seed, context.epoch), rows.random_layers);
+        const Key key = derive(epoch_key(Purpose::inner_transform, context.seed, context.epoch), layer(rows));
         const Borrowed<Index> room(context.scratch, indices.size());
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             if (!rows.wants(field)) continue;
@@ -89,7 +104,7 @@ private:
 
     Body source_;
     std::vector<Route> routes_; ///< There is one a field.
-    bool draws_ = false;        ///< Whether any step is random.
+    bool draws_;                ///< Whether any step is random.
 };
 
 TENSORLOADER_ENTRY AnyDataset make_transformed(const Body& source, const std::vector<Transform>& transforms) try {

@@ -38,15 +38,17 @@ private:
     std::vector<char> is_in_memory_; ///< For each field. Those that are need not be read, because they reject nothing.
 };
 
-/// Reading the first sample once more gives its reason, as an error.
-[[noreturn]] inline void fail_all_rejected(const Body& source) {
-    const std::string fact = join({"without_bad_samples: every one of the ", source->size, " samples is rejected"});
-    try {
-        DataLoader(AnyDataset(source), {.workers = 0, .slots = 1}).next();
-    } catch (const Error&) {
-        fail_nested({fact, ", so none would be left"});
-    }
-    fail({fact, "."});
+/// Reads the first sample once more, for its reason.
+[[noreturn]] inline void fail_all_rejected(const DatasetBody& source) {
+    ScratchStack scratch(1);
+    ReadContext context{0, 0, 0, scratch, BadSamples::replace};
+    const RowSet one_row{&context, {}, nullptr, 1};
+    const Tile tile(one_row, source.schema, [](std::size_t /*field*/) { return true; });
+    const Index first = 0;
+    source.read({&first, 1}, tile.rows_from(0));
+    const std::string reason = context.rejected.any() ? " The first: " + context.rejected.reason(0) : "";
+    fail({"without_bad_samples: every one of the ", source.size, " samples is rejected, so none would be left.",
+          reason});
 }
 
 TENSORLOADER_ENTRY AnyDataset make_without_bad_samples(const Body& source) try {
@@ -60,8 +62,8 @@ TENSORLOADER_ENTRY AnyDataset make_without_bad_samples(const Body& source) try {
         for (Index row = 0; row < batch.size(); ++row)
             if (is_rejected[row] == 0) good.push_back(batch.indices()[row]);
     }
-    if (good.empty() && source->size > 0) fail_all_rejected(source);
-    return make_subset(source, std::move(good));
+    if (good.empty() && source->size > 0) fail_all_rejected(*source);
+    return make_subset(source, std::move(good), ChosenBy::library);
 } catch (...) {
     rethrow_as_error("without_bad_samples");
 }

@@ -120,8 +120,8 @@ private:
         // A dataset of the user's that wraps this one may be waiting to catch the error.
         if (bad_samples == BadSamples::fail)
             fail({path, ": ", error.what(),
-                  " Replace it, leave such files out with the option check, or set bad_samples to "
-                  "BadSamples::replace."});
+                  " Replace it, leave such files out with the option check or with without_bad_samples, or set a "
+                  "loader's bad_samples to BadSamples::replace."});
         row.reject(join({path, ": ", error.what()}));
     }
 
