@@ -85,6 +85,57 @@ TEST_CASE("the header of a second file among the rows is found") {
     CHECK_ERROR("line 4 repeats the header", open("a,b\r\n1,2\r\n3,4\r\na,b\r\n5,6\r\n"));
 }
 
+TEST_CASE("a header of numbers that comes again among the rows gives a warning") {
+    const std::string part = "0,1,2\n1.5,2.5,3.5\n4.5,5.5,6.5\n";
+    CHECK_WARNING("line 4 is the same as the header", open(part + part));
+    CHECK_WARNING("line 4 is the same as the header", open(part + "0,1,2"));
+    CHECK_NO_WARNING(open(part + part, {.header = true}));
+    CHECK_NO_WARNING(open(part + "0,1,2.5\n"));
+}
+
+TEST_CASE("a title above a table of words gives a warning") {
+    const std::string titled = "Report,\n,\ntext,label\ngood,pos\nbad,neg\n";
+    CHECK(read_warned("may be a title", titled) == "Report,, | 2 0 1 2 0 1");
+    CHECK(read(titled, {.skip_lines = 1}) == "text,label, | 1 1 0 0");
+    CHECK(read(titled, {.label = "label"}) == "text, | 1 0 | 1 0");
+    CHECK_NO_WARNING(open(titled, {.header = true}));
+}
+
+TEST_CASE("a name and a year above numbers of a similar size give a warning") {
+    const std::string rows = "north,1500\nsouth,3500\neast,2200\nwest,1700\n";
+    CHECK_WARNING("may be the columns' names", open("region,2022\n" + rows));
+    CHECK_NO_WARNING(open("north,2022\n" + rows));
+}
+
+TEST_CASE("numbers after a currency or in brackets give a warning, and those after a name do not") {
+    const auto table = [](const std::string& before, const std::string& after) {
+        return "x,y\n" + before + "9.5" + after + ",0\n" + before + "10" + after + ",1\n";
+    };
+    CHECK_WARNING("a number with a unit", open(table("USD ", "")));
+    CHECK_WARNING("a number with a unit", open(table("R$", "")));
+    CHECK_WARNING("a number with a unit", open(table("", " m2")));
+    CHECK_WARNING("in brackets", open(table("[", "]")));
+    CHECK_WARNING("in brackets", open(table("np.float64(", ")")));
+    CHECK_NO_WARNING(open(table("tensor(", ")"), {.categorical = {"x"}}));
+    CHECK_NO_WARNING(open(table("Room ", "")));
+    CHECK_NO_WARNING(open(table("Toy Story (", ")")));
+    CHECK_NO_WARNING(open("x,y\n\"rgb(31,150,139)\",0\n\"rgb(86,198,103)\",1\n"));
+}
+
+TEST_CASE("cells of one digit keep their values beside other cells") {
+    for (const std::string separator : {",", ", ", ";", "\t"}) {
+        std::string text;
+        Doubles expected;
+        for (int cell = 0; cell < 600; ++cell) {
+            const int value = cell % 13 - 1;
+            text += std::to_string(value) + (cell % 6 == 5 ? "\n" : separator);
+            expected.push_back(value);
+        }
+        CHECK(as_doubles(open(text), "features") == expected);
+        CHECK(open(text, {.missing_words = {"9"}}).missing_cells() == std::count(expected.begin(), expected.end(), 9));
+    }
+}
+
 TEST_CASE("numbers that become codes give a warning") {
     const std::string units = "w,y\n9 kg,0\n10 kg,1\n100 kg,0\n";
     CHECK(read_warned("\"9 kg\", a number with a unit", units) == "w,y, | 2 0 0 1 1 0");

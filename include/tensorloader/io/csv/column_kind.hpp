@@ -26,17 +26,43 @@ struct ColumnVerdict {
     const Dictionary::Entry* example = nullptr; ///< The first entry that shows it.
 };
 
+inline bool is_in_number(char letter) { return is_digit(letter) || has("+-., ", letter); }
+
 /// Returns "kg" for "9 kg", or nothing if the cell is not a number and then a short unit.
-inline std::string_view unit_of(std::string_view cell) {
+inline std::string_view unit_after(std::string_view cell) {
     constexpr std::size_t longest_unit = 8;
-    const auto is_in_number = [](char letter) { return is_digit(letter) || has("+-., ", letter); };
     const std::size_t end = std::find_if_not(cell.begin(), cell.end(), is_in_number) - cell.begin();
     if (end == 0 || end == cell.size() || cell[end] == '_') return {};
     const std::string_view unit = cell.substr(end);
-    if (unit.size() > longest_unit || std::any_of(unit.begin(), unit.end(), is_digit)) return {};
+    const bool is_power = unit.ends_with("m2") || unit.ends_with("m3");
+    if (unit.size() > longest_unit || std::any_of(unit.begin(), unit.end() - (is_power ? 1 : 0), is_digit)) return {};
     const std::string_view number = cell.substr(0, cell.find_last_not_of(' ', end - 1) + 1);
     if (number.ends_with(',')) return {};
     return parse_number(number, '.') || parse_number(number, ',') ? unit : std::string_view();
+}
+
+/// Returns what stands before the number in "USD 12", "R$ 12", "[1.5]" or "tensor(1.5)", or else nothing. Other words
+/// before a number are names, as in "Room 12".
+inline std::string_view unit_before(std::string_view cell) {
+    std::string_view number = cell;
+    if (cell.ends_with(')') || cell.ends_with(']')) {
+        number.remove_suffix(1);
+        const std::size_t bracket = cell.find_first_of("([");
+        // A comma makes a list, as in "rgb(31,150,139)".
+        if (bracket == std::string_view::npos || has(cell, ' ') || has(cell, ',')) return {};
+        number.remove_prefix(bracket + 1);
+    } else if (!take_any(number, {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "Rs.", "Rs", "US$",
+                                  "R$", "A$", "C$", "HK$"})) {
+        return {};
+    }
+    const std::string_view unit = cell.substr(0, number.data() - cell.data());
+    take_any(number, {" ", no_break_space});
+    return parse_number(number, '.') || parse_number(number, ',') ? unit : std::string_view();
+}
+
+inline std::string_view unit_of(std::string_view cell) {
+    const std::string_view unit = unit_after(cell);
+    return unit.empty() ? unit_before(cell) : unit;
 }
 
 /// What the different values of a column are. This is all the evidence about its kind.

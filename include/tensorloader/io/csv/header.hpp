@@ -167,7 +167,7 @@ private:
             throw Fault{first.start, " may be data, or a title or the columns' names. Give header = true or false."};
 
         const bool are_unlike_below = are_above_fractions && has_rows;
-        const bool stands_out = (are_years && (are_far_off || are_unlike_below)) ||
+        const bool stands_out = (are_years && (are_far_off || are_unlike_below || (has_new_words && has_rows))) ||
                                 (has_new_words && (found.unlike_others > 0 || (are_unlike_below && are_far_off)));
         return table.size() > 1 && stands_out ? doubtful(false, table) : HeaderVerdict{false};
     }

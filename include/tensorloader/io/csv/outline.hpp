@@ -66,6 +66,9 @@ public:
         if (is_r_header(table)) outline.names.insert(outline.names.begin(), "");
         const char* start = has_header ? table[0].end : table[0].start;
         outline.body = {start, static_cast<std::size_t>(end_ - start)};
+        if (has_header && !options_.header) {
+            if (const std::optional<Fault> doubt = doubt_header(table, outline.body)) outline.header_doubt = doubt;
+        }
         outline.names.resize(has_header ? std::max(preview_.filled, table[0].filled) : width_without_header(start));
         // NumPy writes its header as a comment.
         if (has_header && outline.names[0].starts_with("# ")) outline.names[0].erase(0, 2);
@@ -87,6 +90,31 @@ private:
             ++kinds.numbers;
         }
         return kinds;
+    }
+
+    /// Looks for what speaks against a row that was taken for the header, and that no column of numbers will show.
+    std::optional<Fault> doubt_header(PreviewRows table, std::string_view body) const {
+        const PreviewRow& header = table[0];
+        if (table.size() > 1 && is_padded(header) && table[1].filled == preview_.filled &&
+            !judge_.is_sure_header(table))
+            return Fault{header.start, " was taken for the columns' names, but may be a title. Give skip_lines if it "
+                                       "is one, or else header = true."};
+        const auto is_word = [&](const std::string& cell) { return classifier_.kind(cell) == Kind::word; };
+        if (header.size() == 1 || std::any_of(header.cells.begin(), header.cells.end(), is_word)) return std::nullopt;
+        const char* copy = find_line(body, header.text());
+        if (copy == nullptr) return std::nullopt;
+        return Fault{copy, " is the same as the header, as in files that were joined. Remove it, or give header = true "
+                           "if it is a sample."};
+    }
+
+    /// Returns the start of the first line after a \n in `text` that equals `line`, or null.
+    static const char* find_line(std::string_view text, std::string_view line) {
+        const std::string wanted = join({"\n", line});
+        for (std::size_t at = text.find(wanted); at != std::string_view::npos; at = text.find(wanted, at + 1)) {
+            const std::size_t after = at + wanted.size();
+            if (after == text.size() || is_line_end(text[after])) return text.data() + at + 1;
+        }
+        return nullptr;
     }
 
     static bool has_only_marks(const PreviewRow& row) {

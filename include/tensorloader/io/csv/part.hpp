@@ -164,6 +164,12 @@ private:
         const char separator = rules_.outline.separator;
         const char mark = format_.decimal_point;
         for (double value = 0; places[column] >= 0 && end - at > short_reach; ++column) {
+            // Most pixels, counts and flags are one digit.
+            if (at[1] == separator && is_digit(at[0])) {
+                features[places[column]] = static_cast<float>(at[0] - '0');
+                at += at[2] == ' ' ? 3 : 2;
+                continue;
+            }
             const char* after = parse_short(at, mark, value);
             if (after == nullptr || *after != separator) break;
             features[places[column]] = static_cast<float>(value);

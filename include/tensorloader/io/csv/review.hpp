@@ -176,7 +176,8 @@ private:
         const bool has_units = verdict.kind == ColumnKind::numbers_with_units;
         doubt(has_units ? Cause::units : Cause::numbers_as_text, column,
               fault_at(column, example,
-                       {" holds ", show(example.name), has_units ? ", a number with a unit" : " beside many numbers",
+                       {" holds ", show(example.name),
+                        has_units ? ", a number with a unit or in brackets" : " beside many numbers",
                         ", so the column became codes in alphabetical order. Make its cells plain numbers", way_out}));
         return true;
     }
