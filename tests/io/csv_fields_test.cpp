@@ -73,7 +73,9 @@ TEST_CASE("several files are one table") {
     CHECK(describe(open_all({"pt,eta,y\n1.5,2,yes\n", "pt,eta,y\n", gzipped("y;ETA;pt\nno;4;3,5\n")}, {.label = 2})) ==
           "pt,eta, | 1.5 2 3.5 4 | 1 0");
     CHECK(describe(open_all({"1,5\n", "7,2\n"})) == ",, | 1 5 7 2");
-    CHECK(describe(open_all({"a,b\n1,7\n", "a,b\nx,8\ny,9\n"})) == "a,b, | 0 7 1 8 2 9");
+    std::string mixed;
+    CHECK_WARNING("another file has words", mixed = describe(open_all({"a,b\n1,7\n", "a,b\nx,8\ny,9\n"})));
+    CHECK(mixed == "a,b, | 0 7 1 8 2 9");
     CHECK(describe(open_all({"a;b\n1,250;2\n", "a;b\n0,5;3\n"})) == "a,b, | 1.25 2 0.5 3");
     CHECK_ERROR("1.csv: line 2, column 2", open_all({"a,b\n1,2\n3,4\n", "b,a\n5,oops\n"}));
     CHECK_ERROR("1.csv: there is no column \"b\"", open_all({"a,b\n1,2\n", "a,c\n1,2\n"}));
@@ -86,6 +88,16 @@ TEST_CASE("several files are one table") {
     CHECK(tl::open_csv(name).size() == 1);
     CHECK(tl::open_csv(name.c_str()).size() == 1);
     CHECK(tl::open_csv({name.c_str(), name.c_str()}).size() == 2);
+}
+
+TEST_CASE("a column with words in one file and numbers in another gives a warning") {
+    const ScratchFolder folder;
+    const auto named = folder.write("named.csv", "x,y\n1,no\n2,yes\n3,no\n");
+    const auto numbered = folder.write("numbered.csv", "y,x\n0,4\n1,5\n");
+    CHECK_WARNING("numbered.csv: line 2 starts numbers in the column \"y\"", tl::open_csv({named, numbered}));
+    CHECK_WARNING("numbered.csv: line 2 starts numbers in the column \"y\"", tl::open_csv({numbered, named}));
+    CHECK_NO_WARNING(tl::open_csv({named, numbered}, {.categorical = {"y"}}));
+    CHECK_NO_WARNING(tl::open_csv({named, folder.write("both.csv", "x,y\n4,0\n5,no\n")}));
 }
 
 TEST_CASE("a table knows its files, and what each field's elements stand for") {

@@ -211,6 +211,15 @@ TEST_CASE("twins are a mistake only among classes") {
     CHECK_WARNING("Give ignore_case", open("x,y\n" + names + names + names + "1,A\n"));
 }
 
+TEST_CASE("a class that also comes with a full stop or in full-width letters gives a warning") {
+    const std::string stops = "x,y\n1,>50K\n2,<=50K\n3,>50K.\n";
+    CHECK(read_warned("line 4, column 2 (\"y\") holds \">50K.\"", stops) == "x,y, | 1 1 2 0 3 2");
+    CHECK(read(stops, {.ignore_case = false}) == "x,y, | 1 1 2 0 3 2");
+    CHECK_WARNING("an earlier line \"yes.\"", open("x,y\n1,yes.\n2,no\n3,yes\n"));
+    CHECK_WARNING("Spell them alike", open("x,y\n1,Az!~\n2,\uff21\uff5a\uff01\uff5e\n"));
+    CHECK_NO_WARNING(open("x,y\n1,Mr.\n2,Mrs.\n3,\uff21\n4,B\n5,cut\xef\xbd\n"));
+}
+
 TEST_CASE("one error or warning lists every column") {
     const std::string message = error_of([] { open("a,b,c,d\n1,$2,m,4\n2,$3,M,5\nx,$4,f,6\n"); });
     for (const char* name : {"(\"a\")", "(\"b\")", "(\"c\")"}) check_mentions(message, name, __LINE__);

@@ -52,7 +52,7 @@ TEST_CASE("a header is never taken for a title or for data") {
     CHECK(read("0,1,2\n.5,.5,.5\n") == "0,1,2, | 0.5 0.5 0.5");
     CHECK_ERROR("line 1 has 4 cells", open("a,b,c,d\n1,2,3\n4,5,6\n7,8,9\n", {.header = true}));
     CHECK_ERROR("line 1 has 2 cells", open("a,b\nx,u,p\ny,v,q\nz,w,r\n"));
-    CHECK(open("name,city,,\na,b,c,d\ne,f,g,h\n").size() == 2);
+    CHECK_WARNING("may be a title", CHECK(open("name,city,,\na,b,c,d\ne,f,g,h\n").size() == 2));
     CHECK_ERROR("Give header", open("Country,2010,2005,2000\nA,1,2,3\nB,4,5,6\n"));
     CHECK_ERROR("Give header", open("400,410,class\n.1,.2,x\n.3,.4,y\n.5,.6,x\n"));
 }

@@ -34,7 +34,10 @@ public:
     /// Checks the different words of a text column that has no model in `like`.
     void check_words(Index column, const Dictionary& words) {
         refuse_second_header(column, words);
-        if (!role(column).settled && !check_kind(column, words)) return;
+        if (!role(column).settled) {
+            if (!check_kind(column, words)) return;
+            check_files_agree(column);
+        }
         if (options_.ignore_case != false && !is_mostly_distinct(words)) check_twins(column, words);
     }
 
@@ -89,8 +92,10 @@ private:
         groups,
         numbers_as_text,
         units,
+        files_differ,
         letter_case,
         accents,
+        spelling,
         rounding,
         missing_word,
         placeholder
@@ -182,6 +187,25 @@ private:
         return true;
     }
 
+    /// One file may name the classes that another numbers. The evidence is each file's first rows.
+    void check_files_agree(Index column) {
+        const char* numbers = nullptr;
+        bool has_file_of_words = false;
+        for (const ParsedFile& file : table_.files) {
+            const KindCounts& kinds = file.outline.kinds[file.roles.order[column]];
+            const std::string_view body = file.outline.body;
+            if (kinds.numbers > 0 && kinds.words == 0 && numbers == nullptr)
+                numbers = body.data() + body.find_first_not_of("\r\n");
+            if (kinds.words > 0 && kinds.numbers == 0) has_file_of_words = true;
+        }
+        if (numbers == nullptr || !has_file_of_words) return;
+        doubt(
+            Cause::files_differ, column,
+            Fault{numbers, join({" starts numbers in the column ", key(column),
+                                 ", where another file has words. Each number became a category of its own. Write the "
+                                 "files alike, or list it in categorical or ignore."})});
+    }
+
     void check_twins(Index column, const Dictionary& words) {
         const auto describe = [&](const Twins& twins, const char* advice) {
             return fault_at(
@@ -200,6 +224,9 @@ private:
                   describe(*twins,
                            ", with composed and decomposed accents. They became two categories. Convert the file "
                            "to Unicode's form NFC, or give ignore_case = false."));
+        if (const std::optional<Twins> twins = find_spelling_twins(words))
+            doubt(Cause::spelling, column,
+                  describe(*twins, ". They became two categories. Spell them alike, or give ignore_case = false."));
     }
 
     void check_groups(Index column, const ParsedFile& file, const GroupEvidence& groups) {

@@ -42,6 +42,38 @@ inline std::optional<Twins> find_case_twins(const Dictionary& column) {
     return std::nullopt;
 }
 
+/// Returns the word with ASCII in place of its full-width forms, which East Asian keyboards type, and without a full
+/// stop at its end.
+inline std::string plain_spelling(std::string_view word) {
+    // U+FF01 to U+FF5E stand for '!' to '~'. They take three bytes, and the last two hold six bits each.
+    constexpr int full_width_bytes = 3;
+    std::string plain;
+    while (!word.empty()) {
+        if (word.size() >= full_width_bytes && word >= "\xef\xbc\x81" && word < "\xef\xbd\x9f") {
+            const int low_byte = (word[1] & 0x03) << 6 | (word[2] & 0x3f);
+            plain += static_cast<char>(' ' + low_byte);
+            word.remove_prefix(full_width_bytes);
+        } else {
+            plain += word[0];
+            word.remove_prefix(1);
+        }
+    }
+    if (plain.ends_with('.')) plain.pop_back();
+    return plain;
+}
+
+/// Finds a word beside its plain spelling, such as ">50K." and ">50K".
+inline std::optional<Twins> find_spelling_twins(const Dictionary& column) {
+    for (const Dictionary::Entry& entry : column.entries) {
+        const std::string plain = plain_spelling(entry.name);
+        const Index code = plain == entry.name ? -1 : column.find(plain);
+        if (code < 0) continue;
+        const Dictionary::Entry* other = &column.entries[code];
+        return Twins{std::min(&entry, other), std::max(&entry, other)};
+    }
+    return std::nullopt;
+}
+
 /// A word of UTF-8 text, cut into letters. A letter includes the combining marks that follow it.
 struct Letters {
     explicit Letters(std::string_view word) {
