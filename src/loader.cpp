@@ -2,8 +2,10 @@
 #include <tensorloader/core/warning.ipp>
 #include <tensorloader/loader/engine.ipp>
 #include <tensorloader/loader/push_stream.ipp>
+#include <tensorloader/loader/state.ipp>
 #include <tensorloader/prepare/filter_rows.ipp>
 #include <tensorloader/prepare/kfold.ipp>
 #include <tensorloader/prepare/split_by.ipp>
 #include <tensorloader/prepare/without_bad_samples.ipp>
 #include <tensorloader/transform/fold.ipp>
+#include <tensorloader/transform/stage_builder.ipp>
