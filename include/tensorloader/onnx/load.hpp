@@ -4,6 +4,7 @@
 #include <tensorloader/nn/operators.hpp>
 #include <tensorloader/onnx/tensor.hpp>
 
+#include <cmath> // Released programs get it from here.
 #include <cstdint>
 #include <filesystem>
 #include <optional>
