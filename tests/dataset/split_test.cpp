@@ -42,7 +42,9 @@ void require_cover(const List& first, const List& second, Index size) {
 TEST_CASE("with only a seed, the options give the split that takes a seed") {
     const List expected = indices(tl::split(counting(100), 0.3, 5).first);
     CHECK(indices(tl::split(counting(100), 0.3, {.seed = 5}).first) == expected);
+    DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Wbraced-scalar-init")
     CHECK(indices(tl::split(counting(100), 0.3, {5}).first) == expected);
+    DOCTEST_CLANG_SUPPRESS_WARNING_POP
     CHECK(indices(tl::split(counting(100), 0.3, {}).first) == indices(tl::split(counting(100), 0.3).first));
 }
 
