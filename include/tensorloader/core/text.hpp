@@ -1,10 +1,12 @@
-// ASCII text, whatever the locale.
+// Plain text, whatever the locale.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace tensorloader::detail {
+
+inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf"; ///< The byte order mark that some editors write.
 
 inline std::string lower_case(std::string_view text) {
     std::string lower(text);

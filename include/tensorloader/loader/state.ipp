@@ -77,9 +77,8 @@ TENSORLOADER_ENTRY std::string LoaderState::to_string() const {
 TENSORLOADER_ENTRY LoaderState LoaderState::parse(std::string_view line) {
     using namespace detail::state_line;
     constexpr std::size_t longest_line = 4096;
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (line.size() > longest_line) refuse({"it has ", line.size(), " bytes, and a state is one short line"});
-    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (line.starts_with(detail::utf8_mark)) line.remove_prefix(detail::utf8_mark.size());
     const std::string lower = detail::lower_case(line);
     std::string_view rest = lower;
 
