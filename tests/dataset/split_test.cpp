@@ -42,6 +42,7 @@ void require_cover(const List& first, const List& second, Index size) {
 TEST_CASE("with only a seed, the options give the split that takes a seed") {
     const List expected = indices(tl::split(counting(100), 0.3, 5).first);
     CHECK(indices(tl::split(counting(100), 0.3, {.seed = 5}).first) == expected);
+    // Clang warns of a seed in braces, but released programs may write one, and it must not become ambiguous.
     DOCTEST_CLANG_SUPPRESS_WARNING_WITH_PUSH("-Wbraced-scalar-init")
     CHECK(indices(tl::split(counting(100), 0.3, {5}).first) == expected);
     DOCTEST_CLANG_SUPPRESS_WARNING_POP

@@ -4,7 +4,7 @@
 #include <tensorloader/nn/operators.hpp>
 #include <tensorloader/onnx/tensor.hpp>
 
-#include <cmath> // Released programs get it from here.
+#include <cmath> // Unused here, but released programs rely on this header to include it.
 #include <cstdint>
 #include <filesystem>
 #include <optional>
