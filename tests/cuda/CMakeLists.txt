@@ -1,5 +1,5 @@
 # cuda_test.cu is built twice: by the host compiler against the stand-in, and by nvcc against the real runtime.
-add_library(stand_in STATIC stand_in.cpp on_stand_in/main.cpp)
+add_library(stand_in STATIC stand_in.cpp stand_in_threads.cpp on_stand_in/main.cpp)
 target_link_libraries(stand_in PUBLIC tensorloader test_settings)
 target_include_directories(stand_in SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${cccl_dir})
 target_compile_options(stand_in PUBLIC "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp" -Wno-unknown-pragmas)

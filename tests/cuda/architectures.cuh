@@ -4,8 +4,8 @@
 #include "support/loading.hpp"
 
 #include <tensorloader/cuda.cuh>
-#include <tensorloader/nn.cuh>
-#include <tensorloader/tmva.cuh>
+
+namespace gpu = tl::detail::cuda;
 
 /// Streams every dataset, for a caller with a stream of its own.
 struct Streaming {};

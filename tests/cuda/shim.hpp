@@ -1,5 +1,5 @@
 // Included by force before anything else, it lets a host compiler take the kernels as they are. A kernel's threads run
-// one after another, so there is no __syncthreads.
+// one after another, so it may have one __syncthreads and no shuffles.
 #pragma once
 
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
@@ -17,7 +17,17 @@ inline thread_local uint3 threadIdx;
 inline thread_local uint3 blockIdx;
 inline thread_local dim3 blockDim;
 inline thread_local dim3 gridDim;
+
+inline void __syncthreads() { stand_in::barrier(); }
+template <class T> T __ldg(const T* address) { return *address; }
+inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(std::uint64_t{a} * b >> 32); }
 // NOLINTEND(readability-identifier-naming)
+
+// Blocks run one at a time, so they can all use the same memory.
+#undef __shared__
+#define __shared__ static
+#undef __launch_bounds__
+#define __launch_bounds__(...)
 
 namespace stand_in {
 

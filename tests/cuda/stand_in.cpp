@@ -100,21 +100,20 @@ Counts counts() {
 
 int current_device() { return device_now; }
 
-cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread) {
+cudaError_t queue_grid(const cudaLaunchConfig_t& config, std::function<void()> work) {
     return call(OnFailure::skip, [&](State& s) {
         if (queue_of(config.stream)->device != device_now) return cudaErrorInvalidResourceHandle;
         if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024)
             return cudaErrorInvalidConfiguration;
         ++s.counts.launches;
-        const auto work = [grid = config.gridDim, block = config.blockDim, thread] {
-            gridDim = grid;
-            blockDim = block;
-            for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x)
-                for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) thread();
-        };
-        s.add(queue_of(config.stream), {.work = work, .is_kernel = true});
+        s.add(queue_of(config.stream), {.work = std::move(work), .is_kernel = true});
         return cudaSuccess;
     });
+}
+
+Allocation allocation_at(const void* address) {
+    const Allocation on_device = state().device.allocation_at(address);
+    return on_device.bytes > 0 ? on_device : state().pinned.allocation_at(address);
 }
 
 } // namespace stand_in

@@ -49,6 +49,22 @@ void reset(const Settings& settings);
 Counts counts();
 int current_device();
 
+/// Queues a kernel that the host compiler built. `thread` is called once for each thread of the grid.
 cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread);
+/// Such a kernel's __syncthreads. Each thread of a block must call it once, or none of them may.
+void barrier();
+
+/// Queues a kernel as one piece of work, which runs all the threads of the grid itself.
+cudaError_t queue_grid(const cudaLaunchConfig_t& config, std::function<void()> work);
+
+/// Live memory from cudaMalloc or cudaHostAlloc.
+struct Allocation {
+    const char* start = nullptr;
+    std::size_t bytes = 0; ///< It is 0 if there is no such memory.
+    bool pinned = false;
+};
+
+/// The allocation that holds an address. Only queued work may call this.
+Allocation allocation_at(const void* address);
 
 } // namespace stand_in

@@ -56,11 +56,17 @@ public:
                 "cannot free");
     }
 
-    bool holds(const void* address, std::size_t bytes) const {
+    Allocation allocation_at(const void* address) const {
         const auto next = blocks_.upper_bound(static_cast<const char*>(address));
-        if (next == blocks_.begin()) return false;
+        if (next == blocks_.begin()) return {};
         const auto& [start, block] = *std::prev(next);
-        return static_cast<const char*>(address) + bytes <= start + block.bytes;
+        if (static_cast<const char*>(address) >= start + block.bytes) return {};
+        return {.start = start, .bytes = block.bytes, .pinned = !on_device_};
+    }
+
+    bool holds(const void* address, std::size_t bytes) const {
+        const Allocation found = allocation_at(address);
+        return found.bytes > 0 && static_cast<const char*>(address) + bytes <= found.start + found.bytes;
     }
 
     void protect(int access) const {

@@ -1,9 +1,9 @@
 // ROOT's name for the architecture whose batches are in a GPU's memory.
 #pragma once
 
-#include <tensorloader/arch/cuda/buffers.cuh>
+#include <tensorloader/arch/cuda/buffers.hpp>
 #include <tensorloader/arch/cuda/cuda.cuh>
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/tmva/architectures.hpp>
 #include <tensorloader/tmva/batch_matrix.hpp>
 #include <tensorloader/tmva/batch_tensor.hpp>

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
-#include <tensorloader/arch/cuda/buffers.cuh>
-#include <tensorloader/arch/cuda/resident.cuh>
-#include <tensorloader/arch/cuda/runtime.cuh>
-#include <tensorloader/arch/cuda/streaming.cuh>
+#include <tensorloader/arch/cuda/buffers.hpp>
+#include <tensorloader/arch/cuda/resident.hpp>
+#include <tensorloader/arch/cuda/runtime.hpp>
+#include <tensorloader/arch/cuda/streaming.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
 #include <tensorloader/core/device_view.hpp>

@@ -5,7 +5,7 @@
 #include <tensorloader/arch/cpu/chain.hpp>
 #include <tensorloader/arch/cuda/elements.cuh>
 #include <tensorloader/arch/cuda/kernel.cuh>
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/half.hpp>

@@ -1,7 +1,7 @@
 // A cuBLAS handle on one stream, for row-major products.
 #pragma once
 
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/nn/jobs/product.hpp>
 
 #include <cublas_v2.h>

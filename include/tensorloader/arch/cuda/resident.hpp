@@ -3,11 +3,11 @@
 
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/check_labels.hpp>
-#include <tensorloader/arch/cuda/buffers.cuh>
-#include <tensorloader/arch/cuda/device_backend.cuh>
+#include <tensorloader/arch/cuda/buffers.hpp>
+#include <tensorloader/arch/cuda/device_backend.hpp>
 #include <tensorloader/arch/cuda/kernel.cuh>
-#include <tensorloader/arch/cuda/label_check.cuh>
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/label_check.hpp>
+#include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/arch/cuda/stage_expanders.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/arch/cuda/stage_expanders.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/core/error.hpp>

@@ -4,10 +4,10 @@
 #include <tensorloader/arch/backend.hpp>
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/cpu/filler.hpp>
-#include <tensorloader/arch/cuda/buffers.cuh>
-#include <tensorloader/arch/cuda/device_backend.cuh>
+#include <tensorloader/arch/cuda/buffers.hpp>
+#include <tensorloader/arch/cuda/device_backend.hpp>
 #include <tensorloader/arch/cuda/kernel.cuh>
-#include <tensorloader/arch/cuda/label_check.cuh>
+#include <tensorloader/arch/cuda/label_check.hpp>
 #include <tensorloader/arch/cuda/stage_expanders.cuh>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>

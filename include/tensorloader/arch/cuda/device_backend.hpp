@@ -2,8 +2,8 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
-#include <tensorloader/arch/cuda/buffers.cuh>
-#include <tensorloader/arch/cuda/runtime.cuh>
+#include <tensorloader/arch/cuda/buffers.hpp>
+#include <tensorloader/arch/cuda/runtime.hpp>
 
 #include <cuda_runtime.h>
 
