@@ -31,6 +31,7 @@ endif()
 
 include(cmake/tensorloader-components.cmake)
 include(cmake/tensorloader-compiled.cmake)
+include(cmake/tensorloader-cuda.cmake)
 _tensorloader_start_compiled(${PROJECT_SOURCE_DIR}/src)
 if(TENSORLOADER_INSTALL)
     include(cmake/install.cmake)

@@ -9,7 +9,7 @@ install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS tensorloader EXPORT tensorloader-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tensorloader-targets NAMESPACE tensorloader:: DESTINATION ${package_dir})
 install(FILES cmake/tensorloader-config.cmake cmake/tensorloader-components.cmake cmake/tensorloader-compiled.cmake
-    ${version_file} DESTINATION ${package_dir})
+    cmake/tensorloader-cuda.cmake ${version_file} DESTINATION ${package_dir})
 install(DIRECTORY src DESTINATION ${package_dir})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloader)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tensorloader)

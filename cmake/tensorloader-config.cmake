@@ -3,6 +3,7 @@ find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-components.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-compiled.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/tensorloader-cuda.cmake)
 _tensorloader_start_compiled(${CMAKE_CURRENT_LIST_DIR}/src)
 
 foreach(_tensorloader_component ${tensorloader_FIND_COMPONENTS})

@@ -130,6 +130,7 @@ package_test(package.fetch fetch header-only)
 if(TENSORLOADER_FULL_TESTS)
     include(project/hard_conditions.cmake)
     package_test(package.archive_compiled archive compiled)
+    set_property(TEST package.archive_compiled APPEND PROPERTY ENVIRONMENT ON_CUDA=${cuda_found})
     package_test(package.fetch_compiled fetch compiled)
 
     # The suites above are in compiled mode. This program uses every part header-only, in two units.

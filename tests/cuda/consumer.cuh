@@ -6,7 +6,7 @@
 #include <tensorloader/cuda.cuh>
 
 #include <numeric>
-#include <optional>
+#include <utility>
 #include <vector>
 
 namespace gpu = tl::detail::cuda;
@@ -23,15 +23,40 @@ public:
     static constexpr Index rows = 8;
     static constexpr Index batches = 24;
 
-    /// Three slots, and values that name their positions. When streaming, a kernel writes "x" and the copy writes "y".
-    DataLoader<tl::AnyDataset, tl::Cuda> make_loader(tl::Residency residency, int workers,
-                                                     std::optional<int> device = {}) const {
+    /// Within each batch it is not ascending, so that a resident loader has to send its indices.
+    static List mixed_order() {
+        List order = iota(rows * batches);
+        for (Index first = 0; first < rows * batches; first += rows) std::swap(order[first + 1], order[first + 2]);
+        return order;
+    }
+
+    /// Three slots, and values that name their indices. When streaming, a kernel writes "x" and the copy writes "y".
+    static DataLoader<tl::AnyDataset, tl::Cuda> make_loader(const tl::Cuda& arch, int workers, const List& order) {
         std::vector<int> stored(rows * batches);
         std::iota(stored.begin(), stored.end(), 0);
         return DataLoader(
             tl::zip(tl::array(std::move(stored), {rows * batches}, "x"), counting(rows * batches, 0, "y")),
-            {.batch_size = rows, .transforms = {tl::on("x", tl::cast(DType::i64))}, .workers = workers, .slots = 3},
-            tl::Cuda{.stream = stream.get(), .device = device, .residency = residency});
+            {.batch_size = rows,
+             .sampler = tl::Indices{order},
+             .transforms = {tl::on("x", tl::cast(DType::i64))},
+             .workers = workers,
+             .slots = 3},
+            arch);
+    }
+
+    /// Takes an epoch in `order`, and returns what its kernels saw. They run on the loader's stream, or on `further`.
+    List epoch(tl::Residency residency, int workers, const List& order, cudaStream_t further = nullptr) {
+        cudaStream_t on = further != nullptr ? further : stream.get();
+        auto loader = make_loader({.stream = stream.get(), .residency = residency}, workers, order);
+        for (auto& batch : loader) {
+            if (further != nullptr) batch.use_on(further);
+            take(batch, on);
+        }
+        List result = seen(on);
+#ifdef STAND_IN
+        stand_in::finish_all_work(); // Under a planted fault, the loader would free memory that queued work uses.
+#endif
+        return result;
     }
 
     void take(const tl::Batch<tl::Cuda>& batch, cudaStream_t on) {
@@ -64,3 +89,5 @@ private:
 public:
     const gpu::Stream stream = gpu::make_stream();
 };
+
+inline List ascending_order() { return iota(HastyCaller::rows * HastyCaller::batches); }

@@ -4,7 +4,9 @@
 #include "suite/batches_test.cu"
 #include "suite/bytes_test.cu"
 #include "suite/datasets_test.cu"
+#include "suite/kernel_test.cu"
 #include "suite/net_test.cu"
 #include "suite/streams_test.cu"
 #include "suite/tmva_test.cu"
+#include "suite/trainer_test.cu"
 // NOLINTEND(bugprone-suspicious-include)

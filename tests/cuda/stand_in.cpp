@@ -29,7 +29,6 @@ struct State : Scheduler {
     Settings settings;
     Counts counts;
     long handles = 0;
-    long streams_made = 0;
     std::mt19937_64 random;
     std::shared_ptr<Queue> default_queues[device_count] = {std::make_shared<Queue>(Queue{0}),
                                                            std::make_shared<Queue>(Queue{1})};
@@ -40,21 +39,30 @@ State& state() {
     return instance;
 }
 
-thread_local int device_now = 0;
+thread_local int selected_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
-const std::shared_ptr<Queue>& queue_of(cudaStream_t stream) {
-    return stream != nullptr ? stream->queue : state().default_queues[device_now];
+std::shared_ptr<Queue> queue_of(cudaStream_t stream) {
+    if (stream == nullptr || stream == cudaStreamLegacy) return state().default_queues[current_device()];
+    if (stream != cudaStreamPerThread) return stream->queue;
+    thread_local std::shared_ptr<Queue> own_queues[device_count];
+    std::shared_ptr<Queue>& queue = own_queues[current_device()];
+    if (!queue) queue = std::make_shared<Queue>(Queue{current_device()});
+    return queue;
 }
 
 /// Waits, releases and a change of device take effect even when they report a failure.
 enum class OnFailure { skip, proceed };
 
-template <class Body> cudaError_t call(OnFailure on_failure, Body body) {
+/// Almost every call needs a context on the current device, even one that is about another device's stream or memory.
+enum class Context { needed, not_needed };
+
+template <class Body> cudaError_t call(OnFailure on_failure, Body body, Context context = Context::needed) {
     State& s = state();
     const std::lock_guard lock(s.mutex);
     const long index = s.counts.calls;
     ++s.counts.calls;
+    if (context == Context::needed) ++s.counts.uses_of_device[current_device()];
     const long failing = s.settings.failing_call;
     const bool fails = failing >= 0 && (s.settings.sticky ? index >= failing : index == failing);
     if (fails && s.settings.sticky) s.drop_work();
@@ -86,7 +94,6 @@ void reset(const Settings& settings) {
     const std::lock_guard lock(s.mutex);
     s.settings = settings;
     s.counts = {};
-    s.streams_made = 0;
     s.random.seed(settings.seed);
     last_error = cudaSuccess;
 }
@@ -98,15 +105,22 @@ Counts counts() {
     return s.counts;
 }
 
-int current_device() { return device_now; }
+void finish_all_work() {
+    State& s = state();
+    const std::lock_guard lock(s.mutex);
+    s.drain_all();
+    s.close_memory();
+}
+
+int current_device() { return pushed_device().value_or(selected_device); }
 
 cudaError_t queue_grid(const cudaLaunchConfig_t& config, std::function<void()> work) {
     return call(OnFailure::skip, [&](State& s) {
-        if (queue_of(config.stream)->device != device_now) return cudaErrorInvalidResourceHandle;
+        if (queue_of(config.stream)->device != current_device()) return cudaErrorInvalidResourceHandle;
         if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024)
             return cudaErrorInvalidConfiguration;
         ++s.counts.launches;
-        s.add(queue_of(config.stream), {.work = std::move(work), .is_kernel = true});
+        s.add(queue_of(config.stream), {.work = std::move(work)});
         return cudaSuccess;
     });
 }
@@ -137,23 +151,49 @@ cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); 
 cudaError_t cudaPeekAtLastError() { return last_error; }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-    return call(OnFailure::skip, [&](State& s) {
+    const auto answer = [&](State& s) {
         if (s.settings.count_status == cudaSuccess) *count = device_count;
         return s.settings.count_status;
-    });
+    };
+    return call(OnFailure::skip, answer, Context::not_needed);
 }
 
 cudaError_t cudaGetDevice(int* device) {
-    return call(OnFailure::skip, [&](State&) { *device = device_now; });
+    const auto answer = [&](State&) { *device = current_device(); };
+    return call(OnFailure::skip, answer, Context::not_needed);
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return call(OnFailure::proceed, [&](State& s) {
+    require(!pushed_device(), "selecting a device under a pushed context is not modelled");
+    const auto select = [&](State& s) {
         if (device < 0 || device >= device_count) return cudaErrorInvalidDevice;
-        ++s.counts.selections[device];
-        device_now = device;
+        ++s.counts.uses_of_device[device];
+        selected_device = device;
         return cudaSuccess;
-    });
+    };
+    return call(OnFailure::proceed, select, Context::not_needed);
+}
+
+cudaError_t cudaInitDevice(int device, unsigned /*device_flags*/, unsigned /*flags*/) {
+    const auto start = [&](State& s) {
+        if (device < 0 || device >= device_count) return cudaErrorInvalidDevice;
+        ++s.counts.uses_of_device[device];
+        return cudaSuccess;
+    };
+    return call(OnFailure::skip, start, Context::not_needed);
+}
+
+// A program looks the driver up only once, so a planted failure here would spoil every later test.
+#if CUDART_VERSION >= 13000
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                             unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*result*/) {
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
+                                    cudaDriverEntryPointQueryResult* /*result*/) {
+#endif
+    *function = driver_function(name);
+    return cudaSuccess;
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* /*mode*/) {
@@ -186,8 +226,8 @@ cudaError_t cudaFreeHost(void* memory) {
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     require(flags == cudaStreamNonBlocking, "streams that synchronise with stream 0 are not modelled");
     return call(OnFailure::skip, [&](State& s) {
-        *stream = new CUstream_st{std::make_shared<Queue>(Queue{device_now, s.streams_made == 0})};
-        ++s.streams_made;
+        *stream = new CUstream_st{std::make_shared<Queue>(Queue{current_device(), s.counts.streams_made == 0})};
+        ++s.counts.streams_made;
         ++s.handles;
     });
 }
@@ -208,7 +248,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
     return call(OnFailure::skip, [&](State& s) {
-        *event = new CUevent_st{device_now};
+        *event = new CUevent_st{current_device()};
         ++s.handles;
     });
 }
@@ -222,26 +262,26 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return call(OnFailure::skip, [&](State& s) {
-        const std::shared_ptr<Queue>& queue = queue_of(stream);
+        const std::shared_ptr<Queue> queue = queue_of(stream);
         if (queue->device != event->device) return cudaErrorInvalidResourceHandle;
         event->mark = std::make_shared<Mark>(Mark{queue});
         s.add(queue, {.sets = event->mark},
-              s.settings.fault == (queue->is_callers ? Fault::consumed_too_early : Fault::ready_too_early));
+              s.settings.fault == (queue->is_callers ? Fault::caller_marks_early : Fault::others_mark_early));
         return cudaSuccess;
     });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
     return call(OnFailure::skip, [&](State& s) {
-        const std::shared_ptr<Queue>& queue = queue_of(stream);
-        if (s.settings.fault != (queue->is_callers ? Fault::no_wait_for_ready : Fault::no_wait_for_consumed))
+        const std::shared_ptr<Queue> queue = queue_of(stream);
+        if (s.settings.fault != (queue->is_callers ? Fault::caller_does_not_wait : Fault::others_do_not_wait))
             s.add(queue, {.awaits = event->mark});
     });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     return call(OnFailure::proceed, [&](State& s) {
-        if (event->mark && s.settings.fault != Fault::pinned_rewritten) s.reach(*event->mark);
+        if (event->mark && s.settings.fault != Fault::host_does_not_wait) s.reach(*event->mark);
     });
 }
 

@@ -6,18 +6,22 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string_view>
 
 namespace stand_in {
+
+inline constexpr int device_count = 2;
 
 /// Makes the stand-in behave as if the code under test had this mistake. The first stream made after `reset` is the
 /// caller's.
 enum class Fault {
     none,
-    pinned_rewritten,
-    no_wait_for_ready,
-    no_wait_for_consumed,
-    consumed_too_early,
-    ready_too_early,
+    host_does_not_wait,   ///< For an event.
+    caller_does_not_wait, ///< The caller's stream, for an event.
+    others_do_not_wait,   ///< Any other stream, for an event.
+    caller_marks_early,   ///< An event on the caller's stream comes before the last work there.
+    others_mark_early,
     blas_stream_not_set
 };
 
@@ -32,22 +36,27 @@ struct Settings {
 };
 
 struct Counts {
-    long calls = 0;
+    long calls = 0; ///< To the runtime and cuBLAS, without those that read the last error.
     long allocations = 0;
     long resources = 0;
     long launches = 0;
     long uploads = 0;
     long uploaded_bytes = 0;
     long stream_waits = 0;
-    long selections[2] = {}; ///< Of each device. The first one makes a context there.
+    long streams_made = 0;
+    /// The calls that selected each device, or needed it. On real hardware the first one makes a context there.
+    long uses_of_device[device_count] = {};
 };
-
-inline constexpr int device_count = 2;
 
 void reset(const Settings& settings);
 /// `resources` are the live allocations, streams and events. The rest count from `reset`.
 Counts counts();
+void finish_all_work();
 int current_device();
+/// The device of the context that this thread has pushed, if any. It is then the current one.
+std::optional<int> pushed_device();
+/// The function of the driver that has this name, or null.
+void* driver_function(std::string_view name);
 
 /// Queues a kernel that the host compiler built. `thread` is called once for each thread of the grid.
 cudaError_t queue_kernel(const cudaLaunchConfig_t& config, std::function<void()> thread);

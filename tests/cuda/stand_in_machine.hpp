@@ -100,7 +100,6 @@ struct Mark {
 
 struct Operation {
     std::function<void()> work{};
-    bool is_kernel = false;
     std::shared_ptr<Mark> awaits{};
     std::shared_ptr<Mark> sets{};
 };
@@ -113,10 +112,10 @@ struct Queue {
 
 class Scheduler {
 public:
-    void add(const std::shared_ptr<Queue>& queue, Operation operation, bool before_last_kernel = false) {
+    void add(const std::shared_ptr<Queue>& queue, Operation operation, bool before_last_work = false) {
         std::deque<Operation>& operations = queue->operations;
         if (operations.empty()) busy_.push_back(queue);
-        const bool jumps = before_last_kernel && !operations.empty() && operations.back().is_kernel;
+        const bool jumps = before_last_work && !operations.empty() && operations.back().work;
         operations.insert(operations.end() - (jumps ? 1 : 0), std::move(operation));
     }
 
@@ -127,6 +126,10 @@ public:
 
     void drain(const std::shared_ptr<Queue>& queue) {
         while (!queue->operations.empty()) run_next(queue);
+    }
+
+    void drain_all() {
+        while (!busy_.empty()) drain(std::shared_ptr(busy_.front())); // Draining erases the list's own pointer.
     }
 
     /// Runs a few operations that are free to run.

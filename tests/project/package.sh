@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # package.sh archive|fetch header-only|compiled SOURCE [DATA]: outside the checkout, builds the README's program as a user's
-# project, and runs it. In compiled mode it also builds and runs a program that uses every part.
+# project, and runs it. In compiled mode it also builds and runs a program that uses every part, and with ON_CUDA=TRUE in the
+# environment one that uses the component cuda_compiled.
 set -euo pipefail
 mode=$2 source=$3 data=${4:-} work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -8,7 +9,7 @@ cd "$work"
 cp -r "$source/tests/project/consumer" .
 cp "$source/examples/quickstart.cpp" consumer
 # The project's own build tests the optimised library.
-settings=(-DMODE="$mode" -DTENSORLOADER_COMPILED_FLAGS=-O0)
+settings=(-DMODE="$mode" -DTENSORLOADER_COMPILED_FLAGS=-O0 -DON_CUDA="${ON_CUDA:-}")
 
 if [[ $1 == archive ]]; then
     cmake -S "$source" -B package -DTENSORLOADER_TESTS=OFF -DTENSORLOADER_EXAMPLES=OFF
@@ -37,6 +38,8 @@ if [[ $mode == compiled ]]; then
 else
     [[ -z $(find build -name '*.a') ]] || { echo "Header-only use built a library." && exit 1; }
 fi
+
+[[ ${ON_CUDA:-} != TRUE ]] || build/on_cuda/on_cuda | grep -E 'the last value is 40|while looking for a GPU'
 
 [[ -n $data ]] || { echo "It builds. Running it is skipped: that needs TENSORLOADER_DATA_DIR." && exit 77; }
 cd "$data/mnist"

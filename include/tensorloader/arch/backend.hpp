@@ -44,7 +44,7 @@ public:
     /// Makes the job's batch, or queues its making. Threads call this at once, each with buffers of its own.
     virtual void fill(Buffers& buffers, const BatchJob& job) const = 0;
 
-    /// Called once on each of the loader's own threads, before it fills anything.
+    /// Called once on each of the library's own threads, before it fills or takes anything.
     virtual void start_worker() const noexcept {}
 
     Reuse reuse = Reuse::newest;

@@ -14,6 +14,7 @@ struct Pipeline {
     Body data;
     std::vector<Stages> fields; ///< One for each of the dataset's fields.
     bool rows_change = false;   ///< Whether rows are rewritten between batches, so that no copy of them may be kept.
+    Index ring_rows = 0;        ///< About how many rows a loader's slots hold together, if it has no workers.
 };
 
 using SharedPipeline = std::shared_ptr<const Pipeline>;

@@ -99,6 +99,12 @@ public:
         return Batch<Cpu>(held().with_copy(detail::ArchTraits<A>::to_host(held().buffers(), schema(), size())));
     }
 
+    /// Lets you use a batch on a device on a further stream too. That stream waits for what is queued on the loader's
+    /// so far, and the slot is refilled only after the work that both have when the batch's last holder drops it.
+    template <std::same_as<Arch> A = Arch> void use_on(typename detail::ArchTraits<A>::Stream stream) const {
+        detail::ArchTraits<A>::use_on(held().buffers(), stream);
+    }
+
     /// For the library's own code.
     friend const detail::Lease& detail_lease(const Batch& batch) { return batch.held(); }
 

@@ -3,19 +3,26 @@
 
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/loader/engine.hpp>
+#include <tensorloader/loader/schedule.hpp>
 #include <tensorloader/transform/fold.hpp>
 
 namespace tensorloader::detail {
 
+/// A loader has this many more slots than workers, unless it is told otherwise.
+inline constexpr int slots_beyond_workers = 5;
+
 TENSORLOADER_ENTRY SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options) {
     check_options(options);
-    return SharedPipeline(new Pipeline{data, fold(data->schema, options.transforms)});
+    // A batch of more rows than this is refused later, and would make the product overflow.
+    const Index batch_rows = std::min(Schedule(options).most_rows(data->size), max_bytes);
+    return SharedPipeline(new Pipeline{.data = data,
+                                       .fields = fold(data->schema, options.transforms),
+                                       .ring_rows = options.slots.value_or(slots_beyond_workers) * batch_rows});
 }
 
 /// The stats before the first batch, with the defaults for `workers` and `slots` filled in.
 inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
     constexpr int most_default_workers = 16;
-    constexpr int slots_beyond_workers = 5;
     LoaderStats stats;
     if (backend.uses_workers)
         stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);

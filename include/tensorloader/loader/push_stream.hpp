@@ -46,6 +46,9 @@ public:
 
     const Schema& schema() const { return pool().schema; }
 
+    /// For a thread of the library's own that will take batches.
+    void start_worker() const noexcept { backend_->start_worker(); }
+
     PushResult push(const PushedSample& sample, Deadline deadline);
     void flush();
     /// If several calls give an error, the first is kept.

@@ -1,7 +1,8 @@
 // ROOT's name for the architecture whose batches are in a GPU's memory.
 #pragma once
 
-#include <tensorloader/arch/cuda/buffers.hpp>
+#include <tensorloader/arch/cuda/copied_buffers.hpp>
+#include <tensorloader/arch/cuda/copy_streams.hpp>
 #include <tensorloader/arch/cuda/cuda.cuh>
 #include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/tmva/architectures.hpp>
@@ -69,12 +70,18 @@ class DeviceSlots {
 public:
     using Access = DeviceAccess;
 
+    DeviceSlots() {
+        const cuda::DeviceScope scope(device_);
+        streams_ = std::make_shared<cuda::CopyStreams>();
+    }
+
     Access access() const { return {device_}; }
 
     std::unique_ptr<Buffers> allocate(Index bytes) const {
+        const cuda::DeviceScope scope(device_);
         const cuda::Consumer consumer{.device = device_, .stream = nullptr};
-        const cuda::SlotBytes sizes{.pinned = bytes, .copied = bytes};
-        auto slot = std::make_unique<cuda::DeviceBuffers>(consumer, sizes);
+        const cuda::SlotBytes sizes{.pinned = bytes, .device = bytes};
+        auto slot = std::make_unique<cuda::CopiedBuffers>(consumer, sizes, bytes, streams_);
         std::memset(slot->pinned(), 0, bytes);
         slot->outputs = {slot->device()};
         return slot;
@@ -82,14 +89,13 @@ public:
 
     /// Calls `write` with the pinned buffer, and queues the copy of that to the device.
     template <std::invocable<std::byte*> Write> void fill(Buffers& buffers, Write write) const {
-        auto& slot = static_cast<cuda::DeviceBuffers&>(buffers);
-        const auto write_pinned = [&] { write(slot.pinned()); };
-        const auto launch_nothing = [](cudaStream_t /*stream*/) {};
-        slot.fill(/*crosses_bus=*/true, write_pinned, launch_nothing);
+        auto& slot = static_cast<cuda::CopiedBuffers&>(buffers);
+        slot.fill([&] { write(slot.pinned()); });
     }
 
 private:
     int device_ = tensorloader::detail::ArchTraits<Cuda>::choose_device({});
+    std::shared_ptr<cuda::CopyStreams> streams_;
 };
 
 } // namespace detail

@@ -76,6 +76,7 @@ TENSORLOADER_ENTRY TrainingRun::TrainingRun(const Schema& schema, const TrainerO
 TENSORLOADER_ENTRY TrainingRun::~TrainingRun() { end_stopper(); }
 
 TENSORLOADER_ENTRY void TrainingRun::run() noexcept {
+    router_->training().start_worker();
     TrainerState end = TrainerState::failed;
     attempt([&] { end = run_epochs(); });
     router_->cancel();

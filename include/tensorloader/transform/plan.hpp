@@ -28,6 +28,13 @@ struct Plan {
         return output_element / coefficient_stride % std::ssize(coefficients);
     }
 
+    /// The coefficients of a channel, for code that always multiplies and adds. A plan with no arithmetic gets a pair
+    /// that changes no value. Its `b` is a negative zero, because adding a positive one would turn -0 into +0.
+    Coefficients effective_coefficients(Index channel) const {
+        if (arithmetic) return coefficients[channel];
+        return {.a = 1, .b = -0.0, .fill = coefficients[channel].fill};
+    }
+
     /// Whether all pixels have the same coefficients. They differ if `normalize` takes the columns of a flattened
     /// image.
     bool same_at_each_pixel() const {

@@ -81,7 +81,7 @@ private:
         for (Index lane = 0; lane < lane_count; ++lane) {
             const Index x = (first + lane) / lines_.depth;
             const Index channel = plane + (first + lane) % lines_.depth;
-            const Coefficients coefficients = effective_coefficients(plan, channel % std::ssize(plan.coefficients));
+            const Coefficients coefficients = plan.effective_coefficients(channel % std::ssize(plan.coefficients));
             recipe.pixel[lane] = static_cast<int>(x * geometry_.pixel_stride);
             recipe.channel[lane] = static_cast<int>(stored_interleaved() ? channel : 0);
             recipe.a[lane] = static_cast<float>(coefficients.a);

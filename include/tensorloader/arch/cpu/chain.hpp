@@ -92,13 +92,6 @@ inline Chain choose_chain(const Plan& plan, [[maybe_unused]] Isa isa) {
     return portable_chain(plan);
 }
 
-/// The coefficients of a channel, for code that always multiplies and adds. A plan with no arithmetic gets a pair that
-/// changes no value. Its `b` is a negative zero, because adding a positive one would turn -0 into +0.
-inline Coefficients effective_coefficients(const Plan& plan, Index channel) {
-    if (plan.arithmetic) return plan.coefficients[channel];
-    return {.a = 1, .b = -0.0, .fill = plan.coefficients[channel].fill};
-}
-
 /// Rounds `value` to the precision of the plan's arithmetic, and writes it as one element of the plan's output type.
 inline void store_constant(const Plan& plan, double value, std::byte* to) {
     const double rounded = plan.wide() ? value : static_cast<float>(value);

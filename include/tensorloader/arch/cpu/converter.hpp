@@ -83,7 +83,7 @@ private:
         const Index entries_per_channel = interleaved_ ? stride_ : coefficient_copies;
         table_ = std::vector<std::byte>(2 * padded * entry_size_);
         for (Index i = 0; i < padded; ++i) {
-            const Coefficients coefficients = effective_coefficients(plan, i / entries_per_channel % channels_);
+            const Coefficients coefficients = plan.effective_coefficients(i / entries_per_channel % channels_);
             if (plan.wide()) {
                 store(table_.data(), i, coefficients.a);
                 store(table_.data(), padded + i, coefficients.b);

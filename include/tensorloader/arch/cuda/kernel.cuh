@@ -1,199 +1,118 @@
-// The kernel that makes one field of a batch: it gathers, crops, flips, transposes, normalises and converts.
-//
-// An output row is stored in vectors, of 16 bytes where its size allows and of one element otherwise. The vectors are
-// cut into chunks, and each chunk is made by a group of up to 32 neighbouring threads. The threads of a group take
-// its vectors in rotation, so that together they store to neighbouring addresses.
+// The loader's one kernel. It gathers, crops, flips, transposes, normalises and converts one stage of every field.
+// tiling.hpp says how the work is divided.
 #pragma once
 
-#include <tensorloader/arch/cuda/elements.cuh>
+#include <tensorloader/arch/cuda/strip_loops.cuh>
+#include <tensorloader/arch/cuda/strips.cuh>
+#include <tensorloader/arch/cuda/tasks.hpp>
+#include <tensorloader/arch/cuda/tiling.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/random.hpp>
-#include <tensorloader/sampler/permutation.hpp>
-#include <tensorloader/transform/geometry.hpp>
 
 #include <cuda_runtime.h>
 
 #include <cstddef>
 
+// With cuda_compiled, only the library's one unit includes this file, and other units link to it.
+#ifdef TENSORLOADER_CUDA_COMPILED
+#define TENSORLOADER_CUDA_ENTRY
+#else
+#define TENSORLOADER_CUDA_ENTRY inline
+#endif
+
 namespace tensorloader::detail::cuda {
 
-/// Which stored row each row of the batch is.
-struct RowMap {
-    enum class Kind {
-        same,    ///< The stored rows are in the batch's order already.
-        listed,  ///< `indices` has a stored row for each row of the batch.
-        shuffled ///< `permutation` maps a row's position in the epoch to its stored row.
-    };
-
-    Kind kind = Kind::same;
-    const Index* indices = nullptr; ///< In device memory.
-    Permutation permutation{1, 0};
-};
-
-/// The kernel's one argument. Its pointers are to device memory.
-struct ExpandTask {
-    // These are fixed by the plan.
-    Geometry geometry{};
-    ElementRules rules{};
-    const DeviceCoefficients* coefficients = nullptr;
-    unsigned coefficient_count = 1;
-    unsigned coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
-    bool in_place = true;            ///< Whether output element e is made from stored element e.
-    Index stored_row_bytes = 0;
-    Index output_row_bytes = 0;
-    unsigned vectors_per_row = 0;
-    unsigned chunks_per_row = 0;
-    unsigned group_bits = 0; ///< A group has 2 ^ group_bits threads.
-
-    // These are set for each batch.
-    const std::byte* stored = nullptr;
-    std::byte* output = nullptr;
-    RowMap rows{};
-    Index valid = 0; ///< The rows that hold samples. The rest are padding, and become zeros.
-    Index size = 0;
-    Index first_position = 0;
-    Key key = 0; ///< With a row's position, it decides that row's crops and flips.
-};
-
-/// The most vectors that one thread makes. They share the cost of finding its stored row and drawing its crops.
-inline constexpr unsigned vectors_per_thread = 8;
-
-/// N output elements that are stored with one instruction.
-template <class Bits, int N> struct alignas(sizeof(Bits) * N) OutputVector { Bits lanes[N]; };
-
-/// Follows the coordinates of consecutive output elements, without a division for each.
-struct ImageCursor {
-    int y = 0;
-    int x = 0;
-    int channel = 0;
-
-    __device__ void seek(const Geometry& geometry, unsigned element) {
-        // The output is [channel][pixel] if it is planar, and [pixel][channel] otherwise.
-        const auto width = static_cast<unsigned>(geometry.width);
-        const auto inner_size =
-            static_cast<unsigned>(geometry.planar ? geometry.height * geometry.width : geometry.channels);
-        const unsigned outer = element / inner_size;
-        const unsigned inner = element - outer * inner_size;
-        const unsigned pixel = geometry.planar ? inner : outer;
-        channel = static_cast<int>(geometry.planar ? outer : inner);
-        y = static_cast<int>(pixel / width);
-        x = static_cast<int>(pixel - y * width);
+/// The last task whose first block is not after this block. Tasks without blocks are so passed over.
+__device__ inline const StageTask& task_of_block(const StageTask* tasks, unsigned count) {
+    unsigned low = 0;
+    unsigned high = count;
+    while (high - low > 1) {
+        const unsigned middle = (low + high) / 2;
+        if (tasks[middle].first_block <= blockIdx.x)
+            low = middle;
+        else
+            high = middle;
     }
-
-    __device__ void advance(const Geometry& geometry) {
-        // These three tests compile to shorter kernels than one block does.
-        if (!geometry.planar) ++channel;
-        if (!geometry.planar && channel < static_cast<int>(geometry.channels)) return;
-        if (!geometry.planar) channel = 0;
-        ++x;
-        if (x < static_cast<int>(geometry.width)) return;
-        x = 0;
-        ++y;
-        if (y == static_cast<int>(geometry.height)) {
-            y = 0;
-            ++channel;
-        }
-    }
-
-    /// Whether this pixel comes from the stored image, and not from a crop's padding.
-    __device__ bool is_inside(const Window& window) const {
-        return y >= static_cast<int>(window.y_begin) && y < static_cast<int>(window.y_end) &&
-               x >= static_cast<int>(window.x_begin) && x < static_cast<int>(window.x_end);
-    }
-
-    /// The stored element that this one is made from. Offsets may be negative, but unsigned arithmetic wraps to the
-    /// right value wherever the pixel is inside.
-    __device__ unsigned stored_element(const Geometry& geometry, const Window& window) const {
-        const unsigned stored_y = static_cast<unsigned>(window.top) + y;
-        const unsigned stored_x = static_cast<unsigned>(window.left) + static_cast<unsigned>(window.direction) * x;
-        return stored_y * static_cast<unsigned>(geometry.row_stride) +
-               stored_x * static_cast<unsigned>(geometry.pixel_stride) +
-               channel * static_cast<unsigned>(geometry.channel_stride);
-    }
-};
-
-/// Follows which coefficients consecutive output elements use, without a division for each.
-struct CoefficientCursor {
-    unsigned index = 0;
-    unsigned uses = 0; ///< How many elements have used the coefficients at `index` so far.
-
-    __device__ void seek(const ExpandTask& task, unsigned element) {
-        if (task.coefficient_count <= 1) return;
-        const unsigned runs = element / task.coefficient_stride;
-        uses = element - runs * task.coefficient_stride;
-        index = runs % task.coefficient_count;
-    }
-
-    __device__ void advance(const ExpandTask& task) {
-        if (task.coefficient_count <= 1) return;
-        ++uses;
-        if (uses == task.coefficient_stride) {
-            uses = 0;
-            index = index + 1 == task.coefficient_count ? 0 : index + 1;
-        }
-    }
-};
-
-/// Makes the N output elements from `first` on. `Maker` is one of those in elements.cuh.
-template <class Maker, int N>
-__device__ OutputVector<typename Maker::Bits, N> make_vector(const ExpandTask& task, const std::byte* stored_row,
-                                                             const Window& window, unsigned first) {
-    using Bits = typename Maker::Bits;
-    const Geometry& geometry = task.geometry;
-    ImageCursor image_cursor;
-    if (!task.in_place) image_cursor.seek(geometry, first);
-    CoefficientCursor coefficient_cursor;
-    coefficient_cursor.seek(task, first);
-
-    OutputVector<Bits, N> result;
-#pragma unroll
-    for (int i = 0; i < N; ++i) {
-        const DeviceCoefficients& coefficients = task.coefficients[coefficient_cursor.index];
-        unsigned element = first + i;
-        bool inside = true;
-        if (!task.in_place) {
-            inside = image_cursor.is_inside(window);
-            element = image_cursor.stored_element(geometry, window);
-        }
-        result.lanes[i] = inside ? Maker::make(task.rules, stored_row, element, image_cursor.channel, coefficients)
-                                 : static_cast<Bits>(coefficients.fill);
-        if (!task.in_place) image_cursor.advance(geometry);
-        coefficient_cursor.advance(task);
-    }
-    return result;
+    return tasks[low];
 }
 
-__device__ inline Index stored_row_index(const ExpandTask& task, Index row) {
-    if (task.rows.kind == RowMap::Kind::shuffled) return task.rows.permutation(task.first_position + row);
-    if (task.rows.kind == RowMap::Kind::listed) return task.rows.indices[row];
-    return row;
+/// How many of a group's rows lie before the batch's row `end`.
+__device__ inline unsigned rows_before(Index end, Index first_row, unsigned rows_in_a_group) {
+    if (end <= first_row) return 0;
+    return end - first_row < rows_in_a_group ? static_cast<unsigned>(end - first_row) : rows_in_a_group;
 }
 
-/// Each thread makes up to `vectors_per_thread` vectors of one row, of N elements each.
-template <class Maker, int N> __global__ void expand(const __grid_constant__ ExpandTask task) {
-    using Output = OutputVector<typename Maker::Bits, N>;
-    const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
-    const Index group = thread >> task.group_bits;
-    const Index row = task.chunks_per_row == 1 ? group : group / task.chunks_per_row;
-    if (row >= task.size) return;
+__device__ inline Index stored_row_index(const BatchTask& batch, Index row) {
+    if (batch.rows.kind == RowMap::Kind::shuffled) return batch.rows.permutation(batch.first_position + row);
+    if (batch.rows.kind == RowMap::Kind::listed) return batch.rows.indices[row];
+    return batch.rows.first + row;
+}
 
-    const bool valid = row < task.valid;
-    const std::byte* stored_row = nullptr;
-    Window window{};
-    if (valid) {
-        stored_row = task.stored + stored_row_index(task, row) * task.stored_row_bytes;
-        if (!task.in_place) window = task.geometry.window(derive(task.key, task.first_position + row));
+/// Only the last batch of an epoch has rows of padding, so this need not be fast. `thread` is one of `threads`.
+__device__ inline void write_zeros(std::byte* begin, const std::byte* end, Index thread, Index threads) {
+#pragma unroll 1
+    for (Index i = thread; i < end - begin; i += threads) begin[i] = std::byte{0};
+}
+
+template <Strip Kind>
+__device__ __forceinline__ void make_strip(const StageTask& task, const Kind& strip,
+                                           const DeviceCoefficients* coefficients, std::byte* output) {
+    if (strip.line_count == 0) return;
+    if (task.tiling.is_wide)
+        StripLoops<Kind, wide_strip>(strip, coefficients, output).run(task);
+    else
+        StripLoops<Kind, 1>(strip, coefficients, output).run(task);
+}
+
+/// This many blocks must fit on a multiprocessor at once, which holds a thread to 64 registers.
+inline constexpr unsigned resident_blocks = 8;
+
+/// It is a template only because a kernel cannot be inline.
+template <unsigned Threads>
+__global__ void __launch_bounds__(Threads, resident_blocks)
+    expand(const StageTask* __restrict__ tasks, unsigned task_count,
+           const DeviceCoefficients* __restrict__ all_coefficients, std::byte* __restrict__ slot,
+           const __grid_constant__ BatchTask batch) {
+    const StageTask& task = task_of_block(tasks, task_count);
+    const Tiling& tiling = task.tiling;
+    unsigned group = blockIdx.x - task.first_block;
+    const unsigned strip = tiling.blocks_in_a_group.peel(group) * Threads + threadIdx.x;
+    const Index first_row = Index{group} * tiling.rows_in_a_group;
+    const unsigned valid_rows = rows_before(batch.valid, first_row, tiling.rows_in_a_group);
+    std::byte* output = slot + task.output_offset + first_row * task.output_row_bytes;
+
+    // Shuffling and drawing take hundreds of instructions, so one thread does them for each row, and the block shares
+    // the results.
+    __shared__ GroupRows rows;
+    if (threadIdx.x < valid_rows) {
+        const Index row = first_row + threadIdx.x;
+        rows.stored[threadIdx.x] = task.stored + stored_row_index(batch, row) * task.stored_row_bytes;
+        if (tiling.has_image_lines)
+            rows.windows[threadIdx.x] = task.geometry.window(derive(batch.key, batch.first_position + row));
+    }
+    __syncthreads();
+
+    if (batch.valid < batch.size) {
+        const unsigned all_rows = rows_before(batch.size, first_row, tiling.rows_in_a_group);
+        write_zeros(output + valid_rows * task.output_row_bytes, output + all_rows * task.output_row_bytes, strip,
+                    Index{tiling.blocks_in_a_group.value()} * Threads);
     }
 
-    auto* output = reinterpret_cast<Output*>(task.output + row * task.output_row_bytes);
-    const unsigned group_size = 1U << task.group_bits;
-    const auto chunk = static_cast<unsigned>(group - row * task.chunks_per_row);
-    const unsigned place_in_group = threadIdx.x & (group_size - 1);
-    unsigned vector = chunk * group_size * vectors_per_thread + place_in_group;
-    for (unsigned i = 0; i < vectors_per_thread && vector < task.vectors_per_row; ++i) {
-        output[vector] = valid ? make_vector<Maker, N>(task, stored_row, window, vector * N) : Output{};
-        vector += group_size;
-    }
+    if (strip >= tiling.strips_in_a_group) return;
+    const DeviceCoefficients* coefficients = all_coefficients + task.first_coefficients;
+    if (tiling.has_image_lines)
+        make_strip(task, ImageStrip(task, rows, valid_rows, strip), coefficients, output);
+    else
+        make_strip(task, RowStrip(task, rows, valid_rows, strip), coefficients, output);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_kernel(const Launch& launch, const BatchTask& batch, cudaStream_t stream) {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(launch.blocks);
+    config.blockDim = dim3(threads_in_a_block);
+    config.stream = stream;
+    return cudaLaunchKernelEx(&config, expand<threads_in_a_block>, launch.tasks, launch.task_count, launch.coefficients,
+                              launch.slot, batch);
 }
 
 } // namespace tensorloader::detail::cuda

@@ -1,18 +1,17 @@
-// Resident data: the dataset is uploaded once, and a batch is one kernel a stage.
+// Resident data: the dataset is uploaded once, and a batch is one launch on the caller's stream.
 #pragma once
 
+#include <tensorloader/arch/backend.hpp>
 #include <tensorloader/arch/batch_job.hpp>
+#include <tensorloader/arch/carver.hpp>
 #include <tensorloader/arch/check_labels.hpp>
-#include <tensorloader/arch/cuda/buffers.hpp>
-#include <tensorloader/arch/cuda/device_backend.hpp>
-#include <tensorloader/arch/cuda/kernel.cuh>
 #include <tensorloader/arch/cuda/label_check.hpp>
+#include <tensorloader/arch/cuda/resident_buffers.hpp>
 #include <tensorloader/arch/cuda/runtime.hpp>
-#include <tensorloader/arch/cuda/stage_expanders.cuh>
-#include <tensorloader/arch/host_buffers.hpp>
+#include <tensorloader/arch/cuda/slot_launches.hpp>
+#include <tensorloader/arch/cuda/stage_tasks.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
-#include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
 
 #include <cuda_runtime.h>
@@ -21,80 +20,52 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
 namespace tensorloader::detail::cuda {
 
-/// Only a batch's indices cross the bus, and not even those if the kernel can compute the shuffle itself.
-class ResidentBackend final : public DeviceBackend {
+/// It has no workers: the host only computes a batch's indices, which takes less time than waking a thread.
+class ResidentBackend final : public Backend {
 public:
-    /// Says why `pipeline` cannot be resident in `room` bytes. The text is empty if it can.
-    static std::string obstacle(const Pipeline& pipeline, Index room) {
-        if (pipeline.rows_change) return "pushed samples are not there in advance";
-        double bytes = 0; // An Index could overflow.
-        for (std::size_t i = 0; i < pipeline.fields.size(); ++i) {
-            const Field& field = pipeline.fields[i].source();
-            if (!pipeline.data->in_memory(i)) return join({"the field \"", field.name, "\" does not lie in memory"});
-            bytes += static_cast<double>(pipeline.data->size) * static_cast<double>(bytes_of(field));
-        }
-        if (bytes <= static_cast<double>(room)) return "";
-        return join({"the data has ", bytes, " bytes, and the device has ", room, " free"});
-    }
-
-    ResidentBackend(SharedPipeline pipeline, Consumer consumer)
-        : DeviceBackend(consumer), pipeline_(std::move(pipeline)) {
+    /// Every field must lie in memory, and the consumer's device must be current.
+    ResidentBackend(SharedPipeline pipeline, Consumer consumer) : pipeline_(std::move(pipeline)), consumer_(consumer) {
+        reuse = Reuse::oldest;
+        uses_workers = false;
         residency = Residency::device;
-        auto fields = std::make_shared<std::vector<ResidentField>>();
-        for (std::size_t i = 0; i < pipeline_->fields.size(); ++i)
-            fields->push_back({.expanders = StageExpanders(pipeline_->fields[i]), .rows = upload(i)});
-        fields_ = std::move(fields);
+        auto data = std::make_shared<DeviceData>(DeviceData{.tasks = StageTasks(pipeline_->fields, uploads_.get())});
+        for (std::size_t i = 0; i < pipeline_->fields.size(); ++i) data->fields.push_back(upload_field(i));
+        data_ = std::move(data);
     }
 
-    /// The pinned buffer holds two lists of indices: the one that crosses the bus, and then the one that the caller
-    /// sees. They are apart because the loader writes the next batch's indices while the copy may still be running.
     std::unique_ptr<Buffers> allocate(Index rows) const override {
-        const HostLayout layout(output_schema(pipeline_->fields), {}, rows);
-        const Index list_bytes = round_up(rows * Index{sizeof(Index)}, cache_line);
-        Carver device_only;
-        device_only.add(1, layout.output_bytes());
-        const BetweenStagesLayout between(device_only, pipeline_->fields, rows);
-        const SlotBytes sizes{.pinned = 2 * list_bytes, .copied = list_bytes, .device_only = device_only.bytes()};
-        auto slot = std::make_unique<DeviceBuffers>(consumer_, sizes, fields_);
-        slot->capacity = rows;
-        slot->between = between.place(slot->device_only());
-        slot->indices = reinterpret_cast<Index*>(slot->pinned() + list_bytes);
-        for (std::size_t i = 0; i < fields_->size(); ++i)
-            slot->outputs.push_back(slot->device_only() + layout.output_offset(i));
+        const DeviceScope scope(consumer_.device);
+        Carver device;
+        const KernelLayout layout(device, pipeline_->fields, rows, /*makes_copies=*/true);
+        auto slot = std::make_unique<ResidentBuffers>(consumer_, rows, device.bytes(), data_);
+        std::vector<const std::byte*> stored;
+        for (const KernelLayout::FieldPlaces& places : layout.places) {
+            slot->outputs.push_back(slot->device() + places.output);
+            stored.push_back(data_->fields[places.field].get());
+        }
+        slot->launches.prepare(data_->tasks, layout, stored, slot->device(), uploads_.get());
         return slot;
     }
 
+    /// It makes no call to CUDA. The launch comes when the batch is handed over.
     void fill(Buffers& buffers, const BatchJob& job) const override {
-        auto& slot = static_cast<DeviceBuffers&>(buffers);
-        check_batch_labels(job, slot.workspace.scratch);
-        const bool sends_indices = job.permutation == nullptr;
-        const RowMap rows = sends_indices ? RowMap{.kind = RowMap::Kind::listed,
-                                                   .indices = reinterpret_cast<const Index*>(slot.device())}
-                                          : RowMap{.kind = RowMap::Kind::shuffled, .permutation = *job.permutation};
-
-        const auto write_indices = [&] { std::memcpy(slot.pinned(), job.indices.data(), job.indices.size_bytes()); };
-        const auto launch_kernels = [&](cudaStream_t stream) {
-            for (std::size_t i = 0; i < fields_->size(); ++i) {
-                const ResidentField& field = (*fields_)[i];
-                field.expanders.launch(job, field.rows.get(), rows, slot.outputs[i], slot.between, stream);
-            }
-        };
-        slot.fill(sends_indices, write_indices, launch_kernels);
+        auto& slot = static_cast<ResidentBuffers&>(buffers);
+        check_batch_labels(job, slot.scratch);
+        slot.set_batch(job);
     }
 
 private:
     /// A field is uploaded through a pinned buffer of about this size.
     static constexpr Index upload_piece_bytes = Index{16} << 20;
 
-    struct ResidentField {
-        StageExpanders expanders;
-        DeviceMemory rows; ///< Packed, in the order of the dataset's indices.
+    struct DeviceData {
+        StageTasks tasks;
+        std::vector<DeviceMemory> fields{}; ///< Each has its rows packed, in the order of the dataset's indices.
     };
 
     /// A field in which the upload met a label that `one_hot` refuses, or whose labels an earlier stage computes.
@@ -113,7 +84,7 @@ private:
     }
 
     /// Copies all rows of a field to the device, and notes whether it may have a bad label.
-    DeviceMemory upload(std::size_t field) {
+    DeviceMemory upload_field(std::size_t field) {
         const Stages& stages = pipeline_->fields[field];
         const Plan& plan = stages.plans[0];
         const FieldInMemory host_rows = pipeline_->data->in_memory(field);
@@ -124,7 +95,6 @@ private:
 
         const Index piece_rows = std::min(size, divide_up(upload_piece_bytes, row_bytes));
         const PinnedMemory pinned = allocate_pinned(piece_rows * row_bytes);
-        const Stream stream = make_stream();
         const auto has_classes = [](const Plan& later) { return later.classes != 0; };
         bool labels_fit = std::none_of(stages.plans.begin() + 1, stages.plans.end(), has_classes);
         for (Index first = 0; first < size; first += piece_rows) {
@@ -134,16 +104,17 @@ private:
                 std::memcpy(pinned.get() + (index - first) * row_bytes, stored, row_bytes);
                 if (plan.classes != 0 && labels_fit) labels_fit = find_bad_label(plan, stored) < 0;
             }
-            copy(rows.get() + first * row_bytes, pinned.get(), count * row_bytes, cudaMemcpyHostToDevice, stream.get());
-            check(cudaStreamSynchronize(stream.get()), {"uploading the field \"", plan.source.name, "\""});
+            upload(rows.get() + first * row_bytes, pinned.get(), count * row_bytes, uploads_.get());
         }
         if (!labels_fit) doubtful_fields_.push_back({.check = LabelCheck(stages), .host_rows = host_rows});
         return rows;
     }
 
     SharedPipeline pipeline_;
+    Consumer consumer_;
+    Stream uploads_ = make_stream();
     std::vector<DoubtfulField> doubtful_fields_;
-    std::shared_ptr<const std::vector<ResidentField>> fields_; ///< Slots share it, as they may outlive the backend.
+    std::shared_ptr<const DeviceData> data_; ///< Slots share it, as they may outlive the backend.
 };
 
 } // namespace tensorloader::detail::cuda

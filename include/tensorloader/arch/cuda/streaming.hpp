@@ -3,12 +3,13 @@
 
 #include <tensorloader/arch/backend.hpp>
 #include <tensorloader/arch/batch_job.hpp>
+#include <tensorloader/arch/carver.hpp>
 #include <tensorloader/arch/cpu/filler.hpp>
-#include <tensorloader/arch/cuda/buffers.hpp>
-#include <tensorloader/arch/cuda/device_backend.hpp>
-#include <tensorloader/arch/cuda/kernel.cuh>
+#include <tensorloader/arch/cuda/copied_buffers.hpp>
+#include <tensorloader/arch/cuda/copy_streams.hpp>
 #include <tensorloader/arch/cuda/label_check.hpp>
-#include <tensorloader/arch/cuda/stage_expanders.cuh>
+#include <tensorloader/arch/cuda/slot_launches.hpp>
+#include <tensorloader/arch/cuda/stage_tasks.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/core/isa.hpp>
@@ -23,57 +24,72 @@ namespace tensorloader::detail::cuda {
 
 /// The pinned buffer is laid out as a Cpu slot for the same data without steps, and Cpu's own code gathers the rows
 /// into it. The steps then run on the device, so the bus carries the stored type, which is usually the smaller one.
-class StreamingBackend final : public DeviceBackend {
+class StreamingBackend final : public Backend {
 public:
+    /// The consumer's device must be current.
     StreamingBackend(const SharedPipeline& pipeline, Consumer consumer)
-        : DeviceBackend(consumer), pipeline_(pipeline), gatherer_(without_steps(*pipeline), best_isa()),
-          expanders_(
-              std::make_shared<const std::vector<StageExpanders>>(pipeline->fields.begin(), pipeline->fields.end())),
-          label_checks_(pipeline->fields.begin(), pipeline->fields.end()) {}
+        : pipeline_(pipeline), consumer_(consumer), gatherer_(without_steps(*pipeline), best_isa()),
+          tasks_(std::make_shared<const StageTasks>(pipeline->fields, streams_->next())),
+          label_checks_(pipeline->fields.begin(), pipeline->fields.end()) {
+        reuse = Reuse::oldest;
+    }
 
     std::unique_ptr<Buffers> allocate(Index rows) const override {
-        const std::vector<Stages>& fields = pipeline_->fields;
+        const DeviceScope scope(consumer_.device);
         const HostLayout pinned_layout = gatherer_.layout(rows);
-
-        // A field that its steps only copy needs neither a kernel nor room: the rows that cross the bus are its
+        const Index copied_bytes = pinned_layout.output_bytes();
+        Carver device;
+        device.add(1, copied_bytes);
+        // A field that its steps only copy needs neither the kernel nor room: the rows that cross the bus are its
         // output.
-        Carver kernel_outputs;
-        std::vector<Index> offsets(fields.size());
-        for (std::size_t i = 0; i < fields.size(); ++i)
-            offsets[i] = kernel_outputs.add(rows, fields[i].is_copy() ? 0 : bytes_of(fields[i].output()));
-        const BetweenStagesLayout between(kernel_outputs, fields, rows);
-
-        const SlotBytes sizes{.pinned = pinned_layout.bytes(),
-                              .copied = pinned_layout.output_bytes(),
-                              .device_only = kernel_outputs.bytes()};
-        auto slot = std::make_unique<DeviceBuffers>(consumer_, sizes, expanders_);
+        const KernelLayout layout(device, pipeline_->fields, rows, /*makes_copies=*/false);
+        const SlotBytes sizes{.pinned = pinned_layout.bytes(), .device = device.bytes()};
+        auto slot = std::make_unique<Slot>(consumer_, sizes, copied_bytes, streams_, tasks_);
 
         // This points the outputs into the pinned buffer. The rows are gathered there, and the caller sees the device.
         pinned_layout.place(slot->pinned(), *slot, slot->workspace);
         slot->gathered = slot->outputs;
-        slot->between = between.place(slot->device_only());
-        for (std::size_t i = 0; i < fields.size(); ++i)
-            slot->outputs[i] = fields[i].is_copy() ? gathered_on_device(*slot, i) : slot->device_only() + offsets[i];
+        for (std::size_t i = 0; i < slot->outputs.size(); ++i)
+            slot->outputs[i] = slot->device() + pinned_layout.output_offset(i);
+        const std::vector<const std::byte*> stored(slot->outputs.begin(), slot->outputs.end());
+        for (const KernelLayout::FieldPlaces& places : layout.places)
+            slot->outputs[places.field] = slot->device() + places.output;
+        slot->launches.prepare(*tasks_, layout, stored, slot->device(), streams_->next());
         return slot;
     }
 
     void fill(Buffers& buffers, const BatchJob& job) const override {
-        auto& slot = static_cast<DeviceBuffers&>(buffers);
-        const auto gather = [&] {
+        auto& slot = static_cast<Slot&>(buffers);
+        slot.fill([&] {
             gatherer_.fill(job, slot.gathered, slot.workspace);
             check_gathered_labels(slot, job);
-        };
-        const auto launch_kernels = [&](cudaStream_t stream) {
-            for (std::size_t i = 0; i < pipeline_->fields.size(); ++i) {
-                if (pipeline_->fields[i].is_copy()) continue;
-                (*expanders_)[i].launch(job, gathered_on_device(slot, i), same_rows_, slot.outputs[i], slot.between,
-                                        stream);
-            }
-        };
-        slot.fill(/*crosses_bus=*/true, gather, launch_kernels);
+        });
+        slot.launches.set_batch(job, same_rows_);
+    }
+
+    /// A failure here is ignored, because the thread's first fill will meet it again and can report it.
+    void start_worker() const noexcept override {
+        // A new thread is on device 0, and a user's code on it would make a context there.
+        tolerate(cudaSetDevice(consumer_.device));
+        // In the default mode, a worker's waits would spoil a graph that the caller is capturing.
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        tolerate(cudaThreadExchangeStreamCaptureMode(&mode));
     }
 
 private:
+    /// The kernel runs on the caller's stream, so the copy streams do nothing but copy.
+    class Slot final : public CopiedBuffers {
+    public:
+        using CopiedBuffers::CopiedBuffers;
+
+        Workspace workspace;
+        std::vector<std::byte*> gathered; ///< Where each field's stored rows go, in the pinned buffer.
+        SlotLaunches launches;
+
+    private:
+        void after_copy() override { launches.launch(consumer().unambiguous_stream()); }
+    };
+
     static SharedPipeline without_steps(const Pipeline& pipeline) {
         auto result = std::make_shared<Pipeline>();
         result->data = pipeline.data;
@@ -84,12 +100,7 @@ private:
         return result;
     }
 
-    /// Where the copy puts a field's gathered rows.
-    static std::byte* gathered_on_device(const DeviceBuffers& slot, std::size_t field) {
-        return slot.device() + (slot.gathered[field] - slot.pinned());
-    }
-
-    void check_gathered_labels(DeviceBuffers& slot, const BatchJob& job) const {
+    void check_gathered_labels(Slot& slot, const BatchJob& job) const {
         for (std::size_t i = 0; i < label_checks_.size(); ++i) {
             if (label_checks_[i].empty()) continue;
             const std::span<Index> in_order(slot.workspace.row_indices, job.valid());
@@ -100,8 +111,11 @@ private:
     }
 
     SharedPipeline pipeline_;
+    Consumer consumer_;
     cpu::Filler gatherer_;
-    std::shared_ptr<const std::vector<StageExpanders>> expanders_; ///< Slots share it, as they may outlive the backend.
+    // Slots share these two, as they may outlive the backend.
+    std::shared_ptr<CopyStreams> streams_ = std::make_shared<CopyStreams>();
+    std::shared_ptr<const StageTasks> tasks_;
     std::vector<LabelCheck> label_checks_;
     RowMap same_rows_;
 };
