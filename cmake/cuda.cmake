@@ -28,3 +28,5 @@ string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}
 # CMake 3.25 has no C++20 flag for nvcc. Warnings are always errors, because device code that calls a host function only
 # warns, and compiles to an empty kernel.
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")
+# The tests' PTX interpreter reads the PTX from the program that it is part of, and cannot decompress it.
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--no-compress>")

@@ -1,7 +1,13 @@
-# cuda_test.cu is built twice: by the host compiler against the stand-in, and by nvcc against the real runtime.
-add_library(stand_in STATIC stand_in.cpp stand_in_threads.cpp on_stand_in/main.cpp)
-target_link_libraries(stand_in PUBLIC tensorloader test_settings)
-target_include_directories(stand_in SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${cccl_dir})
+# cuda_test.cu is built twice: by the host compiler for the stand-in, and by nvcc. What nvcc built is linked twice: to the real
+# runtime, and to the stand-in with the PTX interpreter.
+add_library(stand_in_runtime OBJECT stand_in.cpp stand_in_threads.cpp)
+target_link_libraries(stand_in_runtime PUBLIC tensorloader)
+target_include_directories(stand_in_runtime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${cccl_dir})
+target_compile_options(stand_in_runtime PRIVATE -Wno-unknown-pragmas)
+
+# This adds main, and the shim that lets the host compiler take kernels.
+add_library(stand_in STATIC on_stand_in/main.cpp)
+target_link_libraries(stand_in PUBLIC stand_in_runtime test_settings)
 target_compile_options(stand_in PUBLIC "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp" -Wno-unknown-pragmas)
 
 tensorloader_program(stand_in_test SOURCES stand_in_test.cpp LIBRARIES stand_in)
@@ -21,6 +27,24 @@ if(TENSORLOADER_SANITIZE)
 endif()
 
 # It is header-only and optimised, as scripts/gpu-check builds it, so that nvcc reads and compiles every definition.
-tensorloader_program(cuda_test SOURCES cuda_test.cu main.cu COMPONENTS HEADER_ONLY LIBRARIES test_settings CUDA::cublas)
+add_library(cuda_suite OBJECT cuda_test.cu main.cu)
+target_link_libraries(cuda_suite PUBLIC tensorloader test_settings)
+
+add_executable(cuda_test)
+target_link_libraries(cuda_test PRIVATE cuda_suite CUDA::cublas)
 run_suite(contract.cuda_on_a_gpu cuda_test)
 set_tests_properties(contract.cuda_on_a_gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+add_subdirectory(ptx)
+if(NOT TARGET ptx_interpreter)
+    skip(contract.cuda_on_ptx "${ptx_obstacle}")
+    skip(cuda_ptx_faults "${ptx_obstacle}")
+    return()
+endif()
+
+add_executable(cuda_on_ptx)
+target_link_libraries(cuda_on_ptx PRIVATE cuda_suite ptx_interpreter)
+run_suite(contract.cuda_on_ptx cuda_on_ptx)
+
+# Without the real runtime, a call that the stand-in lacks is a plain undefined reference.
+set_target_properties(cuda_on_ptx PROPERTIES CUDA_RUNTIME_LIBRARY None)
