@@ -46,5 +46,12 @@ add_executable(cuda_on_ptx)
 target_link_libraries(cuda_on_ptx PRIVATE cuda_suite ptx_interpreter)
 run_suite(contract.cuda_on_ptx cuda_on_ptx)
 
+add_library(ptx_test_library STATIC ptx/tests/library.cu)
+target_link_libraries(ptx_test_library PRIVATE tensorloader)
+add_executable(ptx_test ptx/tests/counts_test.cpp ptx/tests/faults_test.cu ptx/tests/instructions_test.cpp ptx/tests/kernels_test.cu)
+target_link_libraries(ptx_test PRIVATE ptx_interpreter ptx_test_library test_main)
+unoptimised(ptx_test)
+run_suite(cuda_ptx_faults ptx_test)
+
 # Without the real runtime, a call that the stand-in lacks is a plain undefined reference.
-set_target_properties(cuda_on_ptx PROPERTIES CUDA_RUNTIME_LIBRARY None)
+set_target_properties(cuda_on_ptx ptx_test PROPERTIES CUDA_RUNTIME_LIBRARY None)

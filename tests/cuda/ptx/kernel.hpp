@@ -1,7 +1,7 @@
 // A kernel in the form that the interpreter runs. PTX is the assembly language that nvcc compiles device code to, and
 // NVIDIA's manual "Parallel Thread Execution ISA" defines it. A kernel takes these steps:
 //
-//   runtime.cpp     nvcc's host code registers it and launches it.
+//   runtime.cpp     nvcc's host code registers it and launches it, and launch.cpp queues it on the stand-in.
 //   fatbinary.cpp   Its PTX is found in the program.
 //   module.cpp      The PTX is cut into functions and variables.
 //   decoder.cpp     Its statements become the instructions below. semantics.hpp lists the files that say what they do.
