@@ -146,19 +146,28 @@ struct AddUp {
         Tally tally = record->tally;
         for (Index row = 0; row < rows; ++row) {
             if (scores[row].refused) {
-                if (record->bad_label.row_from_one == 0)
-                    record->bad_label =
-                        BadLabel{.row_from_one = row + 1, .label = scores[row].loss, .classes = classes};
+                note_bad_label(row);
                 return;
             }
-            tally.loss += scores[row].loss;
-            tally.correct += scores[row].correct ? 1 : 0;
-            const double weight = weights != nullptr ? weights[row] : 1;
-            tally.correct_weight += scores[row].correct ? weight : 0;
-            tally.weight += weight;
+            add_row(tally, row);
         }
         tally.samples += rows;
         record->tally = tally;
+    }
+
+    /// It leaves the count of samples to the caller.
+    TENSORLOADER_HOST_DEVICE void add_row(Tally& tally, Index row) const {
+        tally.loss += scores[row].loss;
+        tally.correct += scores[row].correct ? 1 : 0;
+        const double weight = weights != nullptr ? weights[row] : 1;
+        tally.correct_weight += scores[row].correct ? weight : 0;
+        tally.weight += weight;
+    }
+
+    /// A bad label that is already noted stays.
+    TENSORLOADER_HOST_DEVICE void note_bad_label(Index row) const {
+        if (record->bad_label.row_from_one == 0)
+            record->bad_label = BadLabel{.row_from_one = row + 1, .label = scores[row].loss, .classes = classes};
     }
 };
 

@@ -11,6 +11,19 @@ namespace tensorloader::nn::detail {
 /// What is computed from the operands x, y and z at each place.
 enum class Term { x, x_plus_y, x_minus_y, x_times_y, x_over_y, x_times_y_over_z, x_minus_y_times_z, x_over_root_y };
 
+TENSORLOADER_HOST_DEVICE inline float evaluate_term(Term term, float x, float y, float z, float epsilon) {
+    switch (term) {
+    case Term::x: return x;
+    case Term::x_plus_y: return x + y;
+    case Term::x_minus_y: return x - y;
+    case Term::x_times_y: return x * y;
+    case Term::x_over_y: return x / y;
+    case Term::x_times_y_over_z: return x * y / z;
+    case Term::x_minus_y_times_z: return (x - y) * z;
+    default: return x / sqrtf(y + epsilon);
+    }
+}
+
 /// A tensor as a term reads it. Axes are counted from the last, so that shapes line up as they do in NumPy.
 struct Reading {
     Reading() = default;
@@ -86,31 +99,20 @@ struct Zip {
         : Zip(kind, whole, readings, whole, target, factor) {}
 
     TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
-        Index piece = i;
-        const Index place = peel(piece, kept.size);
         float sum = 0;
-        for (Index j = piece; j < summed.size; j += pieces) {
+        for (Index j = 0; j < summed.size; ++j) {
             Index at[zip_operands] = {};
-            kept.advance(place, at);
+            kept.advance(i, at);
             summed.advance(j, at);
             const float value = evaluate(operands[0][at[0]], operands[1] != nullptr ? operands[1][at[1]] : 0,
                                          operands[2] != nullptr ? operands[2][at[2]] : 0);
-            sum = j == piece ? value : sum + value;
+            sum = j == 0 ? value : sum + value;
         }
         to.put(i, scale * sum);
     }
 
     TENSORLOADER_HOST_DEVICE float evaluate(float x, float y, float z) const {
-        switch (term) {
-        case Term::x: return x;
-        case Term::x_plus_y: return x + y;
-        case Term::x_minus_y: return x - y;
-        case Term::x_times_y: return x * y;
-        case Term::x_over_y: return x / y;
-        case Term::x_times_y_over_z: return x * y / z;
-        case Term::x_minus_y_times_z: return (x - y) * z;
-        default: return x / sqrtf(y + epsilon);
-        }
+        return evaluate_term(term, x, y, z, epsilon);
     }
 
     Term term;
@@ -120,8 +122,6 @@ struct Zip {
     Target to;
     float scale;
     float epsilon = 0; ///< Added under the root of `x_over_root_y`.
-    Index pieces =
-        1; ///< With more than 1, each sum is left as that many partial sums, in as many copies of the result.
     Index count;
 };
 

@@ -1,18 +1,15 @@
-// The Cuda architecture's math: cuBLAS for products and Thrust for the rest, all queued on the loader's stream.
+// The Cuda architecture's math: cuBLAS for products, kernels of our own for Zip and AddUp, and Thrust for the rest.
+// All of it is queued on the loader's stream.
 #pragma once
 
 #include <tensorloader/arch/cuda/cuda.cuh>
+#include <tensorloader/nn/math/cuda/add_up.cuh>
 #include <tensorloader/nn/math/cuda/blas.cuh>
 #include <tensorloader/nn/math/cuda/convolve.cuh>
+#include <tensorloader/nn/math/cuda/launch.cuh>
+#include <tensorloader/nn/math/cuda/zip.cuh>
 
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/system/cuda/execution_policy.h>
-
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
-#include <exception>
 #include <memory>
 #include <new>
 #include <variant>
@@ -53,7 +50,9 @@ public:
                   "Cuda{}."});
     }
 
-    template <ElementJob Kind> void execute(const Kind& job) { launch(job); }
+    template <ElementJob Kind> void execute(const Kind& job) { launch_elements(job, consumer_.stream); }
+    void execute(const AddUp& job) { launch_add_up(job, consumer_.stream); }
+    void execute(const Zip& job) { zipper_.execute(job); }
     void execute(const Convolve& job) { convolver_.execute(job); }
     void execute(const ConvolveBack& job) { convolver_.execute(job); }
 
@@ -63,42 +62,11 @@ public:
             blas_.run(job);
         } else if (!job.c.add) {
             // cuBLAS takes no empty matrix, and a sum of no terms is zero.
-            for (Index n = 0; n < job.count; ++n) launch(Zero{job.c.data + n * job.c_stride, size});
+            for (Index n = 0; n < job.count; ++n) execute(Zero{job.c.data + n * job.c_stride, size});
         }
-    }
-
-    /// A long sum with few results would leave most of the device idle, so one launch makes partial sums,
-    /// and a second adds them.
-    void execute(const Zip& job) {
-        constexpr Index shortest_split_sum = 256;
-        constexpr Index most_results = 4096;
-        constexpr Index most_pieces = 1024;
-        if (job.summed.size < shortest_split_sum || job.count > most_results) {
-            launch(job);
-            return;
-        }
-        Zip first = job;
-        first.pieces = static_cast<Index>(
-            std::sqrt(static_cast<double>(std::min<Index>(job.summed.size, most_pieces * most_pieces))));
-        first.count = first.pieces * job.count;
-        first.to = {partial_sums_.reserve(*this, first.count)};
-        launch(first);
-        const Shape sums{first.pieces, job.count};
-        launch(Zip(Term::x, sums, {Reading(first.to.data, sums)}, {job.count}, job.to));
     }
 
 private:
-    template <ElementJob Kind> void launch(const Kind& job) const {
-        if (job.count == 0) return;
-        try {
-            thrust::for_each_n(thrust::cuda::par_nosync.on(consumer_.stream), thrust::counting_iterator<int>(0),
-                               static_cast<int>(job.count), job);
-        } catch (const std::exception&) {
-            cudaGetLastError();
-            fail_nested({"CUDA failed while starting one of the net's kernels"});
-        }
-    }
-
     void transfer(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const {
         const cuda::DeviceScope scope(consumer_.device);
         cuda::copy(to, from, bytes, kind, consumer_.stream);
@@ -113,7 +81,7 @@ private:
     cuda::Consumer consumer_;
     Blas blas_;
     DeviceConvolver<CudaMath> convolver_{*this};
-    MathArray<float> partial_sums_;
+    DeviceZipper zipper_{*this, consumer_.stream};
 };
 
 template <> struct MathFor<Cuda> {

@@ -1,57 +1,14 @@
 // Convolution as batched matrix products on unfolded images.
 #pragma once
 
+#include <tensorloader/nn/math/cuda/unfold.cuh>
 #include <tensorloader/nn/math/math.hpp>
 
 #include <algorithm>
 
 namespace tensorloader::nn::detail {
 
-/// Copies images of [planes, inputs] to matrices of [planes, taps, outputs], which have a column for each window.
-struct Unfold {
-    SlidingWindow window;
-    const float* x;
-    float* matrix;
-    Index count;
-
-    TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
-        Index plane = i;
-        const Index c = peel(plane, window.columns.out);
-        const Index r = peel(plane, window.rows.out);
-        const Index column = window.columns.source(c, peel(plane, window.columns.kernel));
-        const Index row = window.rows.source(r, peel(plane, window.rows.kernel));
-        const bool inside = window.rows.holds(row) && window.columns.holds(column);
-        matrix[i] = inside ? x[plane * window.inputs() + row * window.columns.in + column] : 0;
-    }
-};
-
-/// The reverse of Unfold, for gradients: each input sums the elements that stand for it.
-struct Fold {
-    SlidingWindow window;
-    const float* matrix;
-    Target x;
-    Index count;
-
-    TENSORLOADER_HOST_DEVICE void operator()(Index i) const {
-        Index plane = i;
-        const Index column = peel(plane, window.columns.in);
-        const Index row = peel(plane, window.rows.in);
-        const Range down = window.rows.over(row);
-        const Range across = window.columns.over(column);
-        float sum = 0;
-        for (Index r = down.first; r < down.end; ++r)
-            for (Index c = across.first; c < across.end; ++c) {
-                const Index tap_row = window.rows.tap_on(row, r);
-                const Index tap_column = window.columns.tap_on(column, c);
-                const Index line = plane * window.taps() + tap_row * window.columns.kernel + tap_column;
-                if (tap_row >= 0 && tap_column >= 0)
-                    sum += matrix[line * window.outputs() + r * window.columns.out + c];
-            }
-        x.put(i, sum);
-    }
-};
-
-/// `Device` is a Math that can also `execute` the two jobs above.
+/// `Device` is a Math that can also `execute` an Unfold and a Fold.
 template <class Device> class DeviceConvolver {
 public:
     explicit DeviceConvolver(Device& device) : device_(device) {}
@@ -63,7 +20,7 @@ public:
         float* matrix = scratch_.reserve(device_, size.chunk * size.matrix);
         for (Index first = 0; first < job.samples; first += size.chunk) {
             const Index samples = std::min(size.chunk, job.samples - first);
-            device_.execute(Unfold{job.window, job.x + first * size.x, matrix, samples * size.matrix});
+            device_.execute(Unfold(job.window, samples * size.planes, job.x + first * size.x, matrix));
             for (Index g = 0; g < job.groups; ++g) {
                 const Target result{.data = job.y + first * size.y + g * job.filters * size.outputs,
                                     .add = job.bias != nullptr};
@@ -96,10 +53,10 @@ public:
                                             .c = {matrix + g * job.depth() * size.outputs},
                                             .count = samples,
                                             .c_stride = size.matrix});
-                device_.execute(Fold{job.window, matrix, job.dx.from(first * size.x), samples * size.x});
+                device_.execute(Fold(job.window, samples * size.planes, matrix, job.dx.from(first * size.x)));
             }
             if (job.dw.data == nullptr) continue;
-            device_.execute(Unfold{job.window, job.x + first * size.x, matrix, samples * size.matrix});
+            device_.execute(Unfold(job.window, samples * size.planes, job.x + first * size.x, matrix));
             // Each sample gets a gradient of the weights of its own, and those are then summed.
             for (Index g = 0; g < job.groups; ++g)
                 device_.execute(Product{.a = dy(g),
@@ -119,7 +76,7 @@ private:
     /// How many elements one sample has in each tensor.
     struct Sizes {
         explicit Sizes(const Convolution& job)
-            : outputs(job.window.outputs()), x(job.groups * job.channels * job.window.inputs()),
+            : outputs(job.window.outputs()), planes(job.groups * job.channels), x(planes * job.window.inputs()),
               y(job.groups * job.filters * outputs), matrix(job.groups * job.depth() * outputs),
               chunk(std::clamp<Index>(chunk_floats / (matrix + job.weights()), 1, job.samples)) {
             if (matrix > max_elements)
@@ -127,6 +84,7 @@ private:
         }
 
         Index outputs; ///< In one plane of y.
+        Index planes;  ///< Of x.
         Index x;
         Index y;
         Index matrix;
