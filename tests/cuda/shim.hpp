@@ -45,6 +45,8 @@ THRUST_NAMESPACE_BEGIN
 template <class Function>
 void for_each_n(const cuda_cub::execute_on_stream_nosync& policy, counting_iterator<int> first, int count,
                 const Function& function) {
+    // The real one takes this thread's last error, whoever left it, for a failure to find the current device.
+    if (cudaGetLastError() != cudaSuccess) throw std::runtime_error("parallel_for failed: cudaErrorInvalidDevice");
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(1);
     config.blockDim = dim3(1);

@@ -3,6 +3,11 @@
 
 #include <tensorloader/nn.cuh>
 
+#include <climits>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "nn/checkpoint_test.cpp"
 #include "nn/model_test.cpp"
@@ -27,6 +32,153 @@ TEST_CASE("the net trains on the loader's stream, and refuses another stream's b
     graph.register_operator({"Mine", nn::detail::same_shape, [](const nn::OperatorContext& /*pass*/) {}});
     graph.output(nn::apply(graph, "Mine", {graph.input("x", {})}));
     CHECK_ERROR("runs only on Reference and Cpu", nn::Model<Cuda>(graph));
+}
+
+namespace device_jobs {
+
+using namespace nn::detail;
+
+/// Small whole numbers, whose sums are exact in any order. None is 0, so a term that is missed changes its sum.
+inline Floats whole_numbers(Index count, std::uint64_t seed) {
+    tl::Rng rng(seed);
+    Floats values(count);
+    for (float& value : values) value = static_cast<float>(1 + rng.below(7));
+    return values;
+}
+
+struct SumCase {
+    tl::Shape whole;
+    tl::Shape result;
+    Term term = Term::x;
+};
+
+/// The sums as they replace the target, and then as they are added to it. The target has a spare element at its end.
+template <class Arch> Floats sums_on(const SumCase& c) {
+    const std::shared_ptr<Math> math = MathFor<Arch>::make({}, 1);
+    const auto filled = [&](MathArray<float>& array, Index count, std::uint64_t seed) {
+        upload(*math, whole_numbers(count + 1, seed), array.reserve(*math, count + 1));
+        return array.data();
+    };
+    const Index results = c.result.elements();
+    MathArray<float> x;
+    MathArray<float> y;
+    MathArray<float> target;
+    Readings readings{Reading(filled(x, c.whole.elements(), 1), c.whole)};
+    if (c.term != Term::x) {
+        readings[1] = Reading(filled(y, results, 2), c.result);
+        readings[2] = readings[0];
+    }
+    Floats all;
+    for (const bool add : {false, true}) {
+        math->run(Zip(c.term, c.whole, readings, c.result, {filled(target, results, 3), add}, 0.5F));
+        const Floats sums = download(*math, target.data(), results + 1);
+        all.insert(all.end(), sums.begin(), sums.end());
+    }
+    return all;
+}
+
+TEST_CASE("sums of every layout agree with Reference") {
+    const SumCase cases[] = {// The summed axis is the innermost.
+                             {{3, 5}, {3, 1}},
+                             {{70, 49}, {70, 1}},
+                             {{37, 700}, {37, 1}},
+                             {{5, 19, 230}, {19, 1}}, // It is cut into pieces, and has two tiles.
+                             {{9001}, {}},            // It is cut into pieces, and has one result.
+                             {{7, 3, 611}, {3, 1}, Term::x_minus_y_times_z},
+                             // The kept axis is the innermost.
+                             {{3, 1100}, {1100}},
+                             {{257, 10}, {10}},
+                             {{67, 301}, {301}, Term::x_times_y},
+                             {{1100, 19}, {19}}, // It is cut into pieces, and has two tiles.
+                             {{4500, 3}, {3}},   // It is cut into pieces, and has more lanes than a warp.
+                             // Summed and kept axes alternate.
+                             {{3, 2, 5, 3, 2, 3, 3, 2}, {2, 1, 3, 1, 3, 1, 2}},
+                             {{2, 3, 2, 5, 3, 7}, {2, 1, 2, 1, 3, 1}, Term::x_times_y},
+                             // There is one term, no term, or no result.
+                             {{3, 101}, {3, 101}},
+                             {{3, 101}, {3, 101}, Term::x_minus_y_times_z},
+                             {{0, 5}, {5}},
+                             {{5, 0}, {5, 1}},
+                             {{5, 0}, {0}}};
+    for (const SumCase& c : cases) {
+        INFO(tl::to_string(c.whole), " to ", tl::to_string(c.result));
+        CHECK(sums_on<Cuda>(c) == sums_on<Reference>(c));
+    }
+}
+
+TEST_CASE("a fast divisor is exact beside its multiples, up to the largest number of 32 bits") {
+    for (const unsigned divisor : {1U, 2U, 3U, 7U, 576U, 65535U, 65536U, 65537U, 0x7fffffffU, 0x80000000U}) {
+        const FastDivisor fast(divisor);
+        const unsigned last_multiple = UINT_MAX / divisor * divisor;
+        for (const unsigned number : {0U, divisor - 1, divisor, last_multiple - 1, last_multiple, UINT_MAX})
+            CHECK(fast.quotient(number) == number / divisor);
+    }
+}
+
+} // namespace device_jobs
+
+/// Scores one batch for `constant_graph`, which has two classes. The rows in `bad_rows` get their own number as a
+/// label.
+template <class Arch> void evaluate_rows(nn::Model<Arch>& model, Index rows, const List& bad_rows = {}) {
+    List labels(rows);
+    for (Index row = 0; row < rows; ++row) labels[row] = row % 3 == 0 ? 1 : 0;
+    for (const Index row : bad_rows) labels[row] = row;
+    const auto data = tl::zip(tl::array(Floats(rows), {rows, 1}, "x"), tl::array(std::move(labels), {rows}, "y"),
+                              tl::array(spread_values(rows, 1, true), {rows}, "w"));
+    model.evaluate(Loader<Arch>(data, {.batch_size = rows, .workers = 0, .slots = 1}).next(), weighted);
+}
+
+TEST_CASE("the scores of more rows than a block has threads add up as on Reference") {
+    nn::Model<Cuda> model(constant_graph({1, 2}), {}, {.weighted_accuracy = true});
+    nn::Model<Reference> oracle(constant_graph({1, 2}), {}, {.weighted_accuracy = true});
+    for (const Index rows : {2101, 77}) {
+        evaluate_rows(model, rows);
+        evaluate_rows(oracle, rows);
+        CHECK(model.metrics().samples == oracle.metrics().samples);
+        CHECK(model.metrics().loss == doctest::Approx(oracle.metrics().loss).epsilon(1e-6));
+        CHECK(model.metrics().accuracy == doctest::Approx(oracle.metrics().accuracy).epsilon(1e-9));
+    }
+}
+
+TEST_CASE("the first bad label is reported, whichever thread meets it, and its batch adds nothing") {
+    nn::Model<Cuda> model(constant_graph({1, 2}));
+    evaluate_rows(model, 5);
+    // In a block of 256 threads, the later rows go to an earlier thread, to the same one and to a later one.
+    evaluate_rows(model, 2101, {1000, 1024, 1256, 1270});
+    evaluate_rows(model, 5, {3});
+    CHECK_ERROR("row 1000 of an earlier batch has the label 1000", model.metrics());
+    CHECK(model.metrics().samples == 5);
+}
+
+/// Leaves this thread's last error set, as a caller does who handles a failure by its status alone.
+inline void fail_an_allocation() {
+    constexpr std::size_t too_many_bytes = std::size_t{1} << 50;
+    void* memory = nullptr;
+    REQUIRE(cudaMalloc(&memory, too_many_bytes) == cudaErrorMemoryAllocation);
+    REQUIRE(cudaPeekAtLastError() == cudaErrorMemoryAllocation);
+}
+
+TEST_CASE("a failed call of the caller's own does not fail the net") {
+    // The first job of each pass goes to Thrust, so no call of cuBLAS can clear the error before it.
+    nn::Graph graph(1);
+    graph.output(nn::dense(graph, nn::flatten(graph, nn::relu(graph, graph.input("image", {1, 8, 8}))), 4));
+    const auto batch = Loader<Cuda>(patches(4), {.batch_size = 4, .workers = 0}).next();
+    fail_an_allocation();
+    nn::Model<Cuda> model(graph);
+    const auto after_a_failure = [](const auto& call) {
+        fail_an_allocation();
+        CHECK_NOTHROW(call());
+    };
+    after_a_failure([&] { model.predict(batch); });
+    after_a_failure([&] { model.run({{"image", {{1, 1, 8, 8}, Floats(64)}}}); });
+    after_a_failure([&] { model.evaluate(batch, {}); });
+    after_a_failure([&] { model.reset_metrics(); });
+    after_a_failure([&] { model.backward(batch, {}); });
+    after_a_failure([&] { model.accumulate(batch, {}); });
+    after_a_failure([&] { model.update(nn::Adam{}); });
+    after_a_failure([&] { model.train(batch, {}, nn::Sgd{}); });
+    after_a_failure([&] { CHECK(model.metrics().samples == 12); });
+    cudaGetLastError();
 }
 
 #ifdef STAND_IN

@@ -16,6 +16,11 @@
 
 namespace tensorloader::nn::detail {
 
+/// Clears this thread's last error, which the caller may have left by a failure of its own, such as a cudaMalloc that
+/// was too large. Thrust would take it for a failure to find the current device, and throw cudaErrorInvalidDevice.
+/// An error that has broken the device is not lost, because every later call returns it again.
+inline void forget_callers_error() { cudaGetLastError(); }
+
 /// It uses no atomics, so each run gives the same bits.
 class CudaMath final : public Math {
 public:
@@ -38,6 +43,7 @@ public:
 
     void run(const AnyJob& job) override {
         const cuda::DeviceScope scope(consumer_.device);
+        forget_callers_error();
         std::visit([this](const auto& kind) { this->execute(kind); }, job);
     }
 
@@ -88,6 +94,7 @@ template <> struct MathFor<Cuda> {
     static std::shared_ptr<Math> make(const Cuda& arch, int /*threads*/) {
         const cuda::Consumer consumer{ArchTraits<Cuda>::choose_device(arch), arch.stream};
         const cuda::DeviceScope scope(consumer.device);
+        forget_callers_error();
         return std::make_shared<CudaMath>(consumer);
     }
 };
