@@ -25,15 +25,21 @@ inline void forget_callers_error() { cudaGetLastError(); }
 class CudaMath final : public Math {
 public:
     /// The consumer's device must be the current one.
-    explicit CudaMath(cuda::Consumer consumer) : consumer_(consumer), blas_(consumer.stream) {}
-    ~CudaMath() override { wait(consumer_); }
+    explicit CudaMath(cuda::Consumer consumer) : consumer_(consumer), blas_(consumer.device, consumer.stream) {}
+    ~CudaMath() override {
+        const cuda::DeviceScope scope(consumer_.device, std::nothrow);
+        cuda::tolerate(cudaStreamSynchronize(consumer_.stream));
+    }
 
     std::shared_ptr<void> allocate(Index bytes) override {
         const cuda::DeviceScope scope(consumer_.device);
-        return {cuda::allocate_device(bytes).release(), [consumer = consumer_](std::byte* memory) {
-                    wait(consumer); // Queued work may still use it.
-                    cuda::FreeDevice()(memory);
-                }};
+        cuda::DeviceMemory memory = cuda::allocate_device(bytes);
+        const auto release = [consumer = consumer_, free = memory.get_deleter()](std::byte* data) {
+            const cuda::DeviceScope own_device(consumer.device, std::nothrow);
+            cuda::tolerate(cudaStreamSynchronize(consumer.stream)); // Queued work may still use it.
+            free(data);
+        };
+        return {memory.release(), release};
     }
 
     void upload(const void* host, void* to, Index bytes) override { transfer(to, host, bytes, cudaMemcpyHostToDevice); }
@@ -77,11 +83,6 @@ private:
         const cuda::DeviceScope scope(consumer_.device);
         cuda::copy(to, from, bytes, kind, consumer_.stream);
         cuda::check(cudaStreamSynchronize(consumer_.stream), {"waiting for the net's work"});
-    }
-
-    static void wait(cuda::Consumer consumer) noexcept {
-        const cuda::DeviceScope scope(consumer.device, std::nothrow);
-        cuda::tolerate(cudaStreamSynchronize(consumer.stream));
     }
 
     cuda::Consumer consumer_;

@@ -7,13 +7,15 @@
 #include <cublas_v2.h>
 
 #include <memory>
+#include <new>
 
 namespace tensorloader::nn::detail {
 
-/// It works on the current device. It keeps cuBLAS's default math mode, which does not round to TF32.
+/// Its device must be the current one, except when it is destroyed. It keeps cuBLAS's default math mode, which does not
+/// round to TF32.
 class Blas {
 public:
-    explicit Blas(cudaStream_t stream) {
+    Blas(int device, cudaStream_t stream) : handle_(nullptr, Destroy{device}) {
         cublasHandle_t handle = nullptr;
         check(cublasCreate(&handle), "starting");
         handle_.reset(handle);
@@ -39,8 +41,14 @@ private:
     /// What cuBLAS's manual recommends for Hopper, which is the most that it does for any GPU.
     static constexpr Index workspace_bytes = Index{32} << 20;
 
+    /// cublasDestroy works on the current device. On a thread that is new to CUDA, it would make a context on device 0.
     struct Destroy {
-        void operator()(cublasHandle_t handle) const { cublasDestroy(handle); }
+        void operator()(cublasHandle_t handle) const {
+            const cuda::DeviceScope scope(device, std::nothrow);
+            cublasDestroy(handle);
+        }
+
+        int device;
     };
 
     static void check(cublasStatus_t status, const char* doing) {
