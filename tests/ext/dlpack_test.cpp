@@ -2,6 +2,10 @@
 
 #include <tensorloader/ext/dlpack.hpp>
 
+#if defined(NEEDS_DLPACK_1) && !defined(DLPACK_MAJOR_VERSION)
+#error "The header of DLPack is older than version 1.0. Check TENSORLOADER_DLPACK_1_DIR."
+#endif
+
 namespace dlpack_test {
 
 TEST_CASE("a DLPack tensor is the batch's memory, and holds its slot until it is deleted") {
@@ -62,5 +66,60 @@ TEST_CASE("a DLPack tensor that is refused is deleted once") {
     CHECK(tl::from_dlpack(tensor.dl_tensor, "x").schema()[0].dtype == DType::bf16);
     CHECK(deleted == 2);
 }
+
+TEST_CASE("a null DLPack tensor is an error") {
+    CHECK_ERROR("from_dlpack \"x\": the tensor is null", tl::from_dlpack(nullptr, "x"));
+}
+
+#ifdef DLPACK_MAJOR_VERSION
+TEST_CASE("a versioned DLPack tensor is the batch's memory, and holds its slot until it is deleted") {
+    DataLoader loader(tl::array(iota(600), {100, 2, 3}, "x"), {.batch_size = 4, .slots = 2});
+    DLManagedTensorVersioned* first = nullptr;
+    {
+        const auto batch = loader.next();
+        first = tl::to_dlpack_versioned(batch, "x");
+        CHECK(first->dl_tensor.data == batch.get<Index>("x").data());
+        CHECK_ERROR("to_dlpack_versioned: there is no field \"y\"", tl::to_dlpack_versioned(batch, "y"));
+    }
+    CHECK(List{first->version.major, first->version.minor} == List{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION});
+    CHECK(first->flags == 0);
+    const DLTensor& tensor = first->dl_tensor;
+    CHECK(List(tensor.shape, tensor.shape + 3) + List(tensor.strides, tensor.strides + 3) == List{4, 2, 3, 6, 3, 1});
+    const auto other = loader.next();
+    CHECK_ERROR("A tensor that shares a batch", loader.next());
+    CHECK(one_epoch(DataLoader(tl::from_dlpack(first, "x"))) == iota(24));
+    CHECK(loader.next().size() == 4);
+}
+
+TEST_CASE("a versioned DLPack tensor may be read-only, of a later minor version, or without a deleter") {
+    List numbers = iota(3);
+    Index extent = 3;
+    Index stride = 1;
+    DLManagedTensorVersioned tensor{
+        .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION + 1},
+        .manager_ctx = nullptr,
+        .deleter = nullptr,
+        .flags = DLPACK_FLAG_BITMASK_READ_ONLY,
+        .dl_tensor = {numbers.data(), {kDLCPU, 0}, 1, {kDLInt, 64, 1}, &extent, &stride, 0}};
+    CHECK(one_epoch(DataLoader(tl::from_dlpack(&tensor, "x"))) == numbers);
+}
+
+TEST_CASE("a versioned DLPack tensor that is refused is deleted once") {
+    Index deleted = 0;
+    DLManagedTensorVersioned tensor{};
+    tensor.manager_ctx = &deleted;
+    tensor.deleter = [](DLManagedTensorVersioned* self) { ++*static_cast<Index*>(self->manager_ctx); };
+    // Only the last call gets as far as the device.
+    tensor.dl_tensor.device.device_type = kDLCUDA;
+    tensor.version = {2, 3};
+    CHECK_ERROR("from_dlpack \"x\": the tensor is of DLPack 2.3", tl::from_dlpack(&tensor, "x"));
+    tensor.version = {0, 8};
+    CHECK_ERROR("the tensor is of DLPack 0.8", tl::from_dlpack(&tensor, "x"));
+    tensor.version = {1, 0};
+    CHECK_ERROR("Copy it to the host", tl::from_dlpack(&tensor, "x"));
+    CHECK(deleted == 3);
+    CHECK_ERROR("the tensor is null", tl::from_dlpack(static_cast<DLManagedTensorVersioned*>(nullptr), "x"));
+}
+#endif
 
 } // namespace dlpack_test

@@ -1,4 +1,4 @@
-# The suites that need MPI, or a heavy package that scripts/test --all installs.
+# The suites that need MPI, or a package that scripts/test installs only with --full or --all.
 _tensorloader_find_component(mpi no_mpi)
 if(no_mpi)
     skip(mpi "needs MPI")
@@ -22,6 +22,16 @@ else()
     mpi_case(finishes 1 "while rank 2 has finished")
     mpi_case(throws 1 "rank 2: it failed")
     mpi_case(leaves 1 "rank 0 averages 1 values while rank 2 has reached its end")
+endif()
+
+# The suite ext has the system's DLPack, which may be older than the versioned tensor.
+set(TENSORLOADER_DLPACK_1_DIR "" CACHE PATH "A folder with dlpack/dlpack.h, of version 1.0 or later")
+if(TENSORLOADER_DLPACK_1_DIR)
+    suite(ext.dlpack_1 SOURCES ext/dlpack_test.cpp NO_PRECOMPILED_HEADER)
+    target_include_directories(ext_dlpack_1_test SYSTEM BEFORE PRIVATE ${TENSORLOADER_DLPACK_1_DIR})
+    target_compile_definitions(ext_dlpack_1_test PRIVATE NEEDS_DLPACK_1)
+else()
+    skip(ext.dlpack_1 "needs the header of DLPack 1 from scripts/test --full")
 endif()
 
 if(TENSORLOADER_TORCH)

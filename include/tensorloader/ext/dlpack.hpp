@@ -1,4 +1,5 @@
 // Batches to, and datasets from, any library that speaks DLPack. Needs its header, of version 0.6 or later.
+// The functions for DLManagedTensorVersioned are there from version 1.0 on.
 #pragma once
 
 #include <tensorloader/core/dtype.hpp>
@@ -13,6 +14,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -49,9 +51,16 @@ inline DType from_dlpack_type(DLDataType given) {
           " lanes. Convert it to integers or floats of 8 to 64 bits."});
 }
 
+/// DLManagedTensor or DLManagedTensorVersioned.
+template <class T>
+concept ManagedTensor = requires(T tensor) {
+    tensor.dl_tensor;
+    tensor.deleter(&tensor);
+};
+
 /// An exported tensor with all that it points to: the lease on its data, its extents and its strides. The tensor's
 /// deleter destroys the whole of it.
-struct DlpackExport {
+template <ManagedTensor Managed> struct DlpackExport {
     explicit DlpackExport(SharedField shared) : field(std::move(shared)), layout(field.data, field.dtype, field.shape) {
         std::copy(field.shape.begin(), field.shape.end(), extents);
         const bool on_host = field.device < 0;
@@ -63,14 +72,28 @@ struct DlpackExport {
                             .strides = layout.strides,
                             .byte_offset = 0};
         tensor.manager_ctx = this;
-        tensor.deleter = [](DLManagedTensor* self) { delete static_cast<DlpackExport*>(self->manager_ctx); };
+        tensor.deleter = [](Managed* self) { delete static_cast<DlpackExport*>(self->manager_ctx); };
     }
 
     SharedField field;
     Strided layout;
     Index extents[Shape::max_rank] = {};
-    DLManagedTensor tensor{};
+    Managed tensor{};
 };
+
+/// `caller` is named in errors.
+template <ManagedTensor Managed> Managed* export_dlpack(const Lease& batch, std::string_view name, const char* caller) {
+    auto exported = std::make_unique<DlpackExport<Managed>>(SharedField(batch, name, caller));
+    return &exported.release()->tensor; // From here on, the tensor's deleter owns it.
+}
+
+/// The last copy of the result calls the tensor's deleter.
+template <ManagedTensor Managed> std::shared_ptr<Managed> take_over(Managed* tensor, const std::string& name) {
+    if (tensor == nullptr) fail({"from_dlpack \"", name, "\": the tensor is null."});
+    return {tensor, [](Managed* self) {
+                if (self->deleter != nullptr) self->deleter(self);
+            }};
+}
 
 /// `owner` keeps the tensor's data alive, or is null if the data is borrowed.
 inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name, std::string layout,
@@ -94,17 +117,13 @@ inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name,
 /// A field with the rows as its first axis, without a copy. The batch's slot stays leased until the tensor's `deleter`
 /// is called, which any thread may do. On a GPU, the data is ready in the order of the loader's stream.
 template <Architecture Arch> [[nodiscard]] DLManagedTensor* to_dlpack(const Batch<Arch>& batch, std::string_view name) {
-    auto exported = std::make_unique<detail::DlpackExport>(detail::SharedField(detail_lease(batch), name, "to_dlpack"));
-    return &exported.release()->tensor; // From here on, the tensor's deleter owns it.
+    return detail::export_dlpack<DLManagedTensor>(detail_lease(batch), name, "to_dlpack");
 }
 
 /// A dataset of one field, with the first axis as its samples. It takes the tensor over, also if it throws. Samples
 /// that each lie in C's order are used in place, and must not be changed; others are copied once.
 inline AnyDataset from_dlpack(DLManagedTensor* tensor, const std::string& name, std::string layout = "") {
-    if (tensor == nullptr) detail::fail({"from_dlpack \"", name, "\": the tensor is null."});
-    const std::shared_ptr<DLManagedTensor> owner(tensor, [](DLManagedTensor* self) {
-        if (self->deleter != nullptr) self->deleter(self);
-    });
+    const auto owner = detail::take_over(tensor, name);
     return detail::import_dlpack(tensor->dl_tensor, name, std::move(layout), owner);
 }
 
@@ -112,5 +131,31 @@ inline AnyDataset from_dlpack(DLManagedTensor* tensor, const std::string& name, 
 inline AnyDataset from_dlpack(const DLTensor& tensor, const std::string& name, std::string layout = "") {
     return detail::import_dlpack(tensor, name, std::move(layout), nullptr);
 }
+
+#ifdef DLPACK_MAJOR_VERSION // DLPack defines it from version 1.0 on.
+
+/// Like `to_dlpack`. The tensor has the version of DLPack's header, and no flags: it is writable and not a copy.
+template <Architecture Arch>
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Batch<Arch>& batch, std::string_view name) {
+    auto* tensor = detail::export_dlpack<DLManagedTensorVersioned>(detail_lease(batch), name, "to_dlpack_versioned");
+    tensor->version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION};
+    return tensor;
+}
+
+/// Takes the tensor over, as the overload for a DLManagedTensor does. It may be read-only, and of any minor version.
+/// This is a template so that a call with `nullptr` is not ambiguous.
+template <std::same_as<DLManagedTensorVersioned> Versioned>
+AnyDataset from_dlpack(Versioned* tensor, const std::string& name, std::string layout = "") {
+    const auto owner = detail::take_over(tensor, name);
+    // Under another major version, DLPack allows only reading the version and calling the deleter.
+    const DLPackVersion version = tensor->version;
+    if (version.major != DLPACK_MAJOR_VERSION)
+        detail::fail({"from_dlpack \"", name, "\": the tensor is of DLPack ", version.major, ".", version.minor,
+                      ", but this program was compiled for the major version ", DLPACK_MAJOR_VERSION,
+                      ". Ask its producer for that version."});
+    return detail::import_dlpack(tensor->dl_tensor, name, std::move(layout), owner);
+}
+
+#endif
 
 } // namespace tensorloader
