@@ -22,5 +22,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 if(cuda_found AND NOT TENSORLOADER_SANITIZE)
-    tensorloader_program(gpu_throughput SOURCES gpu_throughput.cu)
+    tensorloader_program(gpu_throughput SOURCES gpu_throughput.cu COMPONENTS cuda_compiled)
 endif()

@@ -1,7 +1,7 @@
 # Sets cuda_found, and how nvcc builds the project's own programs.
 set(cuda_found FALSE)
 if(TENSORLOADER_CUDA)
-    find_package(CUDAToolkit 12 QUIET)
+    find_package(CUDAToolkit 12.4 QUIET)
 endif()
 if(NOT TENSORLOADER_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
     return()
@@ -25,8 +25,14 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 enable_language(CUDA)
 string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-# CMake 3.25 has no C++20 flag for nvcc. Warnings are always errors, because device code that calls a host function only
-# warns, and compiles to an empty kernel.
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")
+# Warnings are always errors, because device code that calls a host function only warns, and compiles to an empty kernel.
+set(nvcc_checks -Werror=all-warnings)
 # The tests' PTX interpreter reads the PTX from the program that it is part of, and cannot decompress it.
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--no-compress>")
+list(APPEND nvcc_checks --no-compress)
+# CMake 3.25 has no C++20 flag for nvcc.
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;${nvcc_checks};-Xcompiler=-Wall,-Wextra>")
+
+# With this flag a kernel that has a stack frame, or any other local memory, fails to build.
+set(no_local_memory -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error)
+list(JOIN nvcc_checks " " TENSORLOADER_CUDA_FLAGS)
+string(APPEND TENSORLOADER_CUDA_FLAGS " ${no_local_memory}")

@@ -29,6 +29,7 @@ endif()
 # It is header-only and optimised, as scripts/gpu-check builds it, so that nvcc reads and compiles every definition.
 add_library(cuda_suite OBJECT cuda_test.cu main.cu)
 target_link_libraries(cuda_suite PUBLIC tensorloader test_settings)
+target_compile_options(cuda_suite PRIVATE ${no_local_memory})
 
 add_executable(cuda_test)
 target_link_libraries(cuda_test PRIVATE cuda_suite CUDA::cublas)
@@ -55,3 +56,10 @@ run_suite(cuda_ptx_faults ptx_test)
 
 # Without the real runtime, a call that the stand-in lacks is a plain undefined reference.
 set_target_properties(cuda_on_ptx ptx_test PROPERTIES CUDA_RUNTIME_LIBRARY None)
+
+# The host compiler builds this benchmark, and its kernel is that of the component cuda_compiled. It times nothing.
+tensorloader_require(cuda_compiled)
+tensorloader_program(gpu_instructions SOURCES ${PROJECT_SOURCE_DIR}/benchmarks/gpu_instructions.cpp
+    LIBRARIES tensorloader_cuda_kernel ptx_interpreter)
+unoptimised(gpu_instructions)
+run_suite(cuda_instructions gpu_instructions)
