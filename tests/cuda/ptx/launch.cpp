@@ -56,7 +56,7 @@ const Kernel& decoded(Registered& registered) {
     return *registered.kernel;
 }
 
-/// The stand-in checks the sizes along x itself.
+/// The stand-in itself refuses a size of 0 along x.
 void check_configuration(const Kernel& kernel, const cudaLaunchConfig_t& config) {
     constexpr unsigned max_grid_x = 0x7fffffff;
     constexpr unsigned max_grid_y_or_z = 65535;

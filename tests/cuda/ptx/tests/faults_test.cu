@@ -1,5 +1,4 @@
-// Plants faults in kernels that nvcc compiled. Each kernel also runs without its fault, to show that it is otherwise
-// right.
+// Plants faults in kernels that nvcc compiled. Each kernel also runs without its fault, as a control.
 #include "harness.hpp"
 #include "increment.cuh"
 

@@ -68,8 +68,7 @@ inline const void* kernel_from(const std::string& text, const std::string& name)
     return &kept;
 }
 
-/// A kernel named `written`, with this body. Its one parameter is a pointer, which its first instruction puts in
-/// `data`.
+/// A kernel named `written`, with this body. Its first instruction puts its one parameter, a pointer, in `data`.
 inline const void* kernel_with(const std::string& body) {
     const std::string head = ".entry written(.param .u64 pointer) { .reg .b64 data; ld.param.u64 data, [pointer];";
     return kernel_from(head + body + "}", "written");
