@@ -42,16 +42,17 @@ std::vector<Case> cases() {
     return {{"cifar", u8, {32, 32, 3}, augmented(32, planar, f32), 80},
             {"cifar, 31 x 31", u8, {31, 31, 3}, augmented(31, planar, f32), 160},
             {"cifar, to f16", u8, {32, 32, 3}, augmented(32, planar, f16), 160},
-            {"cifar, 31 x 31 to f16", u8, {31, 31, 3}, augmented(31, planar, f16), 160},
+            {"cifar, 31 x 31 to f16", u8, {31, 31, 3}, augmented(31, planar, f16)},
             {"cifar, channels last", u8, {32, 32, 3}, augmented(32, tl::channels_last(), f32), 80},
             {"cifar, 96 x 96 to bf16", u8, {96, 96, 3}, augmented(96, planar, bf16), 160},
             {"mnist", u8, {784}, scaled(f32), 40},
             {"mnist, 783 pixels", u8, {783}, scaled(f32), 80},
             {"mnist, to f16", u8, {784}, scaled(f16), 80},
-            {"mnist, 783 pixels to f16", u8, {783}, scaled(f16), 80},
+            {"mnist, 783 pixels to f16", u8, {783}, scaled(f16)},
             {"28 f32, copied", f32, {28}, tl::on("x", tl::cast(f32))},
             {"28 f32, by column", f32, {28}, tl::on("x", tl::normalize(column_means, 2))},
             {"1,024 tokens, u16 to i64", u16, {1024}, tl::on("x", tl::cast(i64))},
+            {"one_hot of 256 classes", u8, {}, tl::on("x", tl::one_hot(256))},
             {"1,024 i8, in the general loop", i8, {1024}, scaled(f32)}};
 }
 

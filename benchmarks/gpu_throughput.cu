@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <exception>
+#include <string>
 #include <string_view>
 
 namespace gpu = tl::detail::cuda;
@@ -24,41 +25,47 @@ class Bench {
 public:
     explicit Bench(bool small)
         : calls_(small ? 10 : 1000), blocks_(small ? 1 : 1024), threads_(small ? 1 : 256),
-          rotated_bytes_(small ? 0 : 256 << 20) {}
+          rotated_bytes_(small ? 0 : 256 << 20) {
+        const tl::Index large_copy = small ? 1024 : 256 << 20;
+        memory_bandwidth_ = 2 * static_cast<double>(large_copy) / bare_copy(large_copy, cudaMemcpyDeviceToDevice);
+    }
 
-    void run(const char* name, const Workload& workload, tl::Index batch_size) {
+    /// Prints one workload's figures. With `each_worker_count`, it also streams with 1 to 15 workers.
+    void run(const char* name, const Workload& workload, tl::Index batch_size, bool each_worker_count) const {
         tl::LoaderOptions options = workload.options;
         options.batch_size = batch_size;
-        const auto loader = [&](tl::Residency residency, int iterations) {
-            tl::DataLoader batches(workload.data, options, tl::Cuda{.stream = stream_.get(), .residency = residency});
-            return seconds_a_call([&](int) {
-                const auto batch = batches.next();
-                if (iterations > 0) consume(iterations);
-            });
-        };
         const tl::Index stored = batch_size * bytes_of(workload.data.schema());
         const tl::Index made = batch_size * bytes_of(tl::DataLoader(workload.data, options, tl::Reference{}).schema());
-        const auto print = [&](const char* what, double seconds, tl::Index bytes, double bare) {
-            std::printf("%-8s %5ld  %-12s %10.3f M samples/s %9.2f GB/s  %6.1f%% of the bare copy\n", name,
-                        static_cast<long>(batch_size), what, static_cast<double>(batch_size) / seconds / 1e6,
-                        static_cast<double>(bytes) / seconds / 1e9, 100 * bare / seconds);
+        const auto print = [&](const std::string& what, double seconds, tl::Index bytes, double bare_bytes_a_second) {
+            const double bytes_a_second = static_cast<double>(bytes) / seconds;
+            std::printf("%-8s %5ld  %-22s %10.3f M samples/s %9.2f GB/s %6.1f%%\n", name, static_cast<long>(batch_size),
+                        what.c_str(), static_cast<double>(batch_size) / seconds / 1e6, bytes_a_second / 1e9,
+                        100 * bytes_a_second / bare_bytes_a_second);
         };
 
         const double pinned = bare_copy(stored, cudaMemcpyHostToDevice);
-        const double streaming = loader(tl::Residency::host, 0);
-        print("pinned copy", pinned, stored, pinned);
-        print("streaming", streaming, stored, pinned);
-        const double on_device = bare_copy(made, cudaMemcpyDeviceToDevice);
-        print("device copy", on_device, made, on_device);
-        print("resident", loader(tl::Residency::device, 0), made, on_device);
+        const double bus = static_cast<double>(stored) / pinned;
+        print("bare pinned copy", pinned, stored, bus);
+        print("streaming", seconds_a_batch(workload, options, tl::Residency::host), stored, bus);
+        if (each_worker_count)
+            for (const int workers : {1, 2, 4, 8, 12, 15}) {
+                tl::LoaderOptions with_workers = options;
+                with_workers.workers = workers;
+                print("streaming, " + std::to_string(workers) + " workers",
+                      seconds_a_batch(workload, with_workers, tl::Residency::host), stored, bus);
+            }
+        print("resident", seconds_a_batch(workload, options, tl::Residency::device), stored + made, memory_bandwidth_);
 
         constexpr int probe = 10000;
         const int iterations = 1 + static_cast<int>(probe * 2 * pinned / seconds_a_call([&](int) { consume(probe); }));
         const double alone = seconds_a_call([&](int) { consume(iterations); });
-        const double fed = loader(tl::Residency::host, iterations);
-        std::printf("%-8s %5ld  a kernel of %.1f times the pinned copy waits for streamed data %.1f%% of the time\n",
-                    name, static_cast<long>(batch_size), alone / pinned, 100 * (1 - alone / fed));
+        const double fed = seconds_a_batch(workload, options, tl::Residency::host, iterations);
+        std::printf("%-8s %5ld  a kernel of %.1f times the pinned copy loses %.1f%% of the time to streaming\n", name,
+                    static_cast<long>(batch_size), alone / pinned, 100 * (1 - alone / fed));
     }
+
+    /// In bytes read and written a second.
+    double memory_bandwidth() const { return memory_bandwidth_; }
 
 private:
     static tl::Index bytes_of(const tl::Schema& schema) {
@@ -67,16 +74,20 @@ private:
         return bytes;
     }
 
-    static gpu::Event timing_event() {
-        cudaEvent_t event = nullptr;
-        gpu::check(cudaEventCreateWithFlags(&event, cudaEventDefault), {"creating a timer"});
-        return gpu::Event(event);
+    /// The caller runs a kernel of `iterations` on each batch, or none.
+    double seconds_a_batch(const Workload& workload, const tl::LoaderOptions& options, tl::Residency residency,
+                           int iterations = 0) const {
+        tl::DataLoader batches(workload.data, options, tl::Cuda{.stream = stream_.get(), .residency = residency});
+        return seconds_a_call([&](int) {
+            const auto batch = batches.next();
+            if (iterations > 0) consume(iterations);
+        });
     }
 
     /// The first tenth is not timed, and uses up what was prefetched.
     template <std::invocable<int> Function> double seconds_a_call(Function function) const {
-        const gpu::Event start = timing_event();
-        const gpu::Event end = timing_event();
+        const gpu::Event start = gpu::make_event(cudaEventDefault);
+        const gpu::Event end = gpu::make_event(cudaEventDefault);
         for (int i = 0; i < calls_ / 10; ++i) function(i);
         gpu::check(cudaEventRecord(start.get(), stream_.get()), {"starting a timer"});
         for (int i = 0; i < calls_; ++i) function(i);
@@ -88,7 +99,7 @@ private:
     }
 
     double bare_copy(tl::Index bytes, cudaMemcpyKind kind) const {
-        const tl::Index buffers = std::max<tl::Index>(8, rotated_bytes_ / bytes);
+        const tl::Index buffers = std::max<tl::Index>(2, rotated_bytes_ / bytes);
         const gpu::PinnedMemory host = gpu::allocate_pinned(kind == cudaMemcpyHostToDevice ? buffers * bytes : 0);
         const gpu::DeviceMemory device = gpu::allocate_device(2 * bytes * buffers);
         const std::byte* from = kind == cudaMemcpyHostToDevice ? host.get() : device.get() + buffers * bytes;
@@ -112,26 +123,28 @@ private:
     tl::Index rotated_bytes_; ///< More than the GPU's cache holds.
     gpu::DeviceMemory sink_ = gpu::allocate_device(sizeof(float));
     gpu::Stream stream_ = gpu::make_stream();
+    double memory_bandwidth_ = 0;
 };
 
 int main(int argc, char** argv) try {
     const bool small = argc > 1 && std::string_view(argv[1]) == "--small";
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ); // What is measured must reach a pipe even if the program is killed.
+    const Bench bench(small);
     std::printf(
-        "Targets: streaming at 85%% of the pinned copy, resident cifar 4096 at 70%% of the device copy, waits under "
-        "2%%.\n"
-        "Resident bytes are those written. A copy reads as many, and a kernel that widens u8 a quarter as many.\n"
-        "The smaller batches mostly time the launches.\n");
-    Bench bench(small);
-    const auto run = [&](const char* name, Workload workload, tl::Index batch_size) {
+        "A large copy within the device reads and writes %.0f GB/s.\n"
+        "Streaming is set beside a bare pinned copy of the stored bytes. Its target is 90%%.\n"
+        "Resident bytes are those read and written, beside that large copy's. The target for cifar 4096 is 85%%.\n"
+        "The smaller batches mostly time the launches.\n",
+        bench.memory_bandwidth() / 1e9);
+    const auto run = [&](const char* name, Workload workload, tl::Index small_batch, tl::Index large_batch) {
+        const tl::Index divisor = small ? 64 : 1;
         if (small) workload.data = tl::split(workload.data, 0.01).first;
-        bench.run(name, workload, small ? batch_size / 64 : batch_size);
+        bench.run(name, workload, large_batch / divisor, /*each_worker_count=*/true);
+        bench.run(name, workload, small_batch / divisor, /*each_worker_count=*/false);
     };
-    run("mnist", mnist(), 256);
-    run("mnist", mnist(), 4096);
-    run("tabular", tabular(), 1024);
-    run("tabular", tabular(), 65536);
-    run("cifar", cifar(), 256);
-    run("cifar", cifar(), 4096);
+    run("cifar", cifar(), 256, 4096);
+    run("mnist", mnist(), 256, 4096);
+    run("tabular", tabular(), 1024, 65536);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

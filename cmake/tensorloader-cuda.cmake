@@ -22,8 +22,9 @@ function(_tensorloader_architecture_flags result)
         endif()
     endforeach()
     if(NOT flags)
-        # One pass of the compiler serves these three, and as PTX every later GPU.
-        set(flags -arch=compute_75 -code=sm_75,sm_80,sm_90,compute_75)
+        # The PTX serves every later GPU.
+        set(flags -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_80,code=sm_90
+            -gencode=arch=compute_80,code=compute_80)
     endif()
     set(${result} ${flags} PARENT_SCOPE)
 endfunction()

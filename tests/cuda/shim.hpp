@@ -20,7 +20,6 @@ inline thread_local dim3 gridDim;
 
 inline void __syncthreads() { stand_in::barrier(); }
 template <class T> T __ldg(const T* address) { return *address; }
-inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(std::uint64_t{a} * b >> 32); }
 // NOLINTEND(readability-identifier-naming)
 
 // Blocks run one at a time, so they can all use the same memory.

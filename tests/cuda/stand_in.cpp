@@ -13,6 +13,7 @@ struct CUstream_st {
 };
 
 struct cublasContext {
+    int device = stand_in::current_device();
     cudaStream_t stream = nullptr;
 };
 
@@ -326,6 +327,7 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+    require(handle->device == current_device(), "a cuBLAS handle is destroyed on another device than its own");
     return blas_status(call(OnFailure::proceed, [&](State& s) {
         delete handle;
         --s.handles;

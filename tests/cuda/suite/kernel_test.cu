@@ -33,7 +33,8 @@ std::vector<std::pair<DType, DType>> pairs_with_a_loop_of_their_own() {
             if (seen.insert(gpu::choose_conversion(plan)).second)
                 pairs.emplace_back(plan.source.dtype, plan.output.dtype);
         }
-    CHECK(pairs.size() == static_cast<std::size_t>(gpu::Conversion::general) + 1);
+    constexpr std::size_t one_hot_loops = 3; // They have a test of their own.
+    CHECK(pairs.size() + one_hot_loops == static_cast<std::size_t>(gpu::Conversion::general) + 1);
     return pairs;
 }
 
@@ -71,6 +72,21 @@ TEST_CASE("each loop of the kernel gives Reference's bytes, in wide and narrow s
             check_epoch_as_on_reference(data, 5, {tl::on("x", normalize, cast)});
             check_epoch_as_on_reference(data, 5, {tl::on("x", crop, normalize, tl::channels_first(), cast)});
         }
+}
+
+TEST_CASE("one_hot gives Reference's bytes for each type of label, in rows and in cropped images") {
+    const NoWarnings quiet;
+    List labels = iota(7 * 12);
+    for (Index& label : labels) label = label * label % 5;
+    for (const DType type : {DType::u8, DType::i32, DType::i64, DType::f32}) {
+        INFO(type);
+        const tl::AnyDataset data =
+            tl::pack(tl::transformed(tl::array(labels, {7, 3, 4}, "x"), {tl::on("x", tl::cast(type))}));
+        check_epoch_as_on_reference(data, 5, {tl::on("x", tl::one_hot(5))});
+        check_epoch_as_on_reference(data, 5, {tl::on("x", tl::one_hot(8), tl::scale(3))});
+        check_epoch_as_on_reference(data, 5,
+                                    {tl::on("x", tl::one_hot(5), tl::random_crop(3, 4, 1), tl::channels_first())});
+    }
 }
 
 TEST_CASE("rows of any size are copied and converted, in batches of several groups of rows") {

@@ -6,7 +6,8 @@
 #include <climits>
 #include <cstddef>
 #include <memory>
-#include <vector>
+#include <string>
+#include <utility>
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "nn/checkpoint_test.cpp"
@@ -77,42 +78,42 @@ template <class Arch> Floats sums_on(const SumCase& c) {
     return all;
 }
 
-TEST_CASE("sums of every layout agree with Reference") {
-    const SumCase cases[] = {// The summed axis is the innermost.
-                             {{3, 5}, {3, 1}},
-                             {{70, 49}, {70, 1}},
-                             {{37, 700}, {37, 1}},
-                             {{5, 19, 230}, {19, 1}}, // It is cut into pieces, and has two tiles.
-                             {{9001}, {}},            // It is cut into pieces, and has one result.
-                             {{7, 3, 611}, {3, 1}, Term::x_minus_y_times_z},
-                             // The kept axis is the innermost.
-                             {{3, 1100}, {1100}},
-                             {{257, 10}, {10}},
-                             {{67, 301}, {301}, Term::x_times_y},
-                             {{1100, 19}, {19}}, // It is cut into pieces, and has two tiles.
-                             {{4500, 3}, {3}},   // It is cut into pieces, and has more lanes than a warp.
-                             // Summed and kept axes alternate.
-                             {{3, 2, 5, 3, 2, 3, 3, 2}, {2, 1, 3, 1, 3, 1, 2}},
-                             {{2, 3, 2, 5, 3, 7}, {2, 1, 2, 1, 3, 1}, Term::x_times_y},
-                             // There is one term, no term, or no result.
-                             {{3, 101}, {3, 101}},
-                             {{3, 101}, {3, 101}, Term::x_minus_y_times_z},
-                             {{0, 5}, {5}},
-                             {{5, 0}, {5, 1}},
-                             {{5, 0}, {0}}};
-    for (const SumCase& c : cases) {
-        INFO(tl::to_string(c.whole), " to ", tl::to_string(c.result));
-        CHECK(sums_on<Cuda>(c) == sums_on<Reference>(c));
-    }
+inline void check_sums(const SumCase& c) {
+    const std::string shapes = tl::to_string(c.whole) + " to " + tl::to_string(c.result);
+    INFO(shapes);
+    CHECK(sums_on<Cuda>(c) == sums_on<Reference>(c));
 }
 
-TEST_CASE("a fast divisor is exact beside its multiples, up to the largest number of 32 bits") {
-    for (const unsigned divisor : {1U, 2U, 3U, 7U, 576U, 65535U, 65536U, 65537U, 0x7fffffffU, 0x80000000U}) {
-        const FastDivisor fast(divisor);
-        const unsigned last_multiple = UINT_MAX / divisor * divisor;
-        for (const unsigned number : {0U, divisor - 1, divisor, last_multiple - 1, last_multiple, UINT_MAX})
-            CHECK(fast.quotient(number) == number / divisor);
-    }
+TEST_CASE("sums along the innermost axis agree with Reference") {
+    check_sums({{3, 5}, {3, 1}});
+    check_sums({{70, 49}, {70, 1}});
+    check_sums({{37, 700}, {37, 1}});
+    // These are cut into pieces: with two tiles, with one result, and with three operands.
+    check_sums({{5, 19, 230}, {19, 1}});
+    check_sums({{9001}, {}});
+    check_sums({{7, 3, 611}, {3, 1}, Term::x_minus_y_times_z});
+}
+
+TEST_CASE("sums that keep the innermost axis agree with Reference") {
+    check_sums({{3, 1100}, {1100}});
+    check_sums({{257, 10}, {10}});
+    check_sums({{67, 301}, {301}, Term::x_times_y});
+    // These are cut into pieces: with two tiles, and with more lanes than a warp.
+    check_sums({{1100, 19}, {19}});
+    check_sums({{4500, 3}, {3}});
+}
+
+TEST_CASE("sums along every other axis agree with Reference") {
+    check_sums({{3, 2, 5, 3, 2, 3, 3, 2}, {2, 1, 3, 1, 3, 1, 2}});
+    check_sums({{2, 3, 2, 5, 3, 7}, {2, 1, 2, 1, 3, 1}, Term::x_times_y});
+}
+
+TEST_CASE("sums of one term, of no term and with no result agree with Reference") {
+    check_sums({{3, 101}, {3, 101}});
+    check_sums({{3, 101}, {3, 101}, Term::x_minus_y_times_z});
+    check_sums({{0, 5}, {5}});
+    check_sums({{5, 0}, {5, 1}});
+    check_sums({{5, 0}, {0}});
 }
 
 } // namespace device_jobs
@@ -217,5 +218,13 @@ TEST_CASE("a failure of any call of the net is an error that leaks nothing") {
     }
     stand_in::reset({});
     CHECK(errors > 20);
+}
+#endif
+
+#ifdef STAND_IN
+TEST_CASE("a model on device 1 runs and is destroyed without any use of device 0") {
+    stand_in::reset({});
+    CHECK(distance(after_an_epoch(Cuda{.device = 1}), after_an_epoch(Reference{})) < 1e-4);
+    CHECK(stand_in::counts().uses_of_device[0] == 0);
 }
 #endif

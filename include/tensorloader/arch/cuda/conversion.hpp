@@ -21,12 +21,16 @@ enum class Conversion {
     i16_to_f32,
     f16_to_f32,
     u16_to_i32,
-    // These have only narrow strips. An element of 8 bytes is enough for one load or store.
+    // These have only narrow strips. An element of 8 bytes is enough for one load or store, and labels are not side by
+    // side.
     copy_8_bytes,
     f64_to_f32,
     u8_to_i64,
     u16_to_i64,
     i32_to_i64,
+    one_hot_of_u8,
+    one_hot_of_i32,
+    one_hot_of_i64,
     general
 };
 
@@ -36,6 +40,13 @@ inline Conversion copy_of(Index element_bytes) {
     if (element_bytes == 1) return Conversion::copy_1_byte;
     if (element_bytes == 2) return Conversion::copy_2_bytes;
     return element_bytes == 4 ? Conversion::copy_4_bytes : Conversion::copy_8_bytes;
+}
+
+inline Conversion one_hot_conversion(const Plan& plan) {
+    if (plan.arithmetic || plan.output.dtype != DType::f32) return Conversion::general;
+    if (plan.source.dtype == DType::u8) return Conversion::one_hot_of_u8;
+    if (plan.source.dtype == DType::i32) return Conversion::one_hot_of_i32;
+    return plan.source.dtype == DType::i64 ? Conversion::one_hot_of_i64 : Conversion::general;
 }
 
 inline Conversion choose_conversion(const Plan& plan) {
@@ -54,8 +65,8 @@ inline Conversion choose_conversion(const Plan& plan) {
         {DType::u16, DType::i64, Conversion::u16_to_i64}, {DType::i32, DType::i64, Conversion::i32_to_i64}};
 
     if (plan.keeps_bits()) return copy_of(size_of(plan.output.dtype));
-    const bool computes_integers = plan.arithmetic && !is_float(plan.output.dtype);
-    if (plan.classes != 0 || computes_integers) return Conversion::general;
+    if (plan.classes != 0) return one_hot_conversion(plan);
+    if (plan.arithmetic && !is_float(plan.output.dtype)) return Conversion::general;
     for (const Pair& pair : pairs)
         if (pair.from == plan.source.dtype && pair.to == plan.output.dtype) return pair.conversion;
     return Conversion::general;

@@ -10,10 +10,13 @@
 namespace tensorloader::detail::cuda {
 
 /// It multiplies by the reciprocal, rounded up, as in Granlund and Montgomery's "Division by invariant integers using
-/// multiplication". That is exact for a divisor from 1 to 2^31 - 1 and a dividend below 2^31.
-class Divisor {
+/// multiplication". That is exact for a divisor from 1 to 2^31 - 1 and a dividend below 2^31. It is aligned so
+/// that one instruction loads it.
+class alignas(16) Divisor {
 public:
-    explicit Divisor(Index value = 1)
+    Divisor() = default;
+
+    explicit Divisor(Index value)
         : value_(static_cast<std::uint32_t>(value)), shift_(static_cast<std::uint32_t>(std::bit_width(value_ - 1))) {
         // The reciprocal has 33 bits. Its top bit is always set, so `quotient` adds the dividend for it.
         const std::uint64_t reciprocal = (std::uint64_t{1} << (32 + shift_)) / value_ + 1;
@@ -23,7 +26,11 @@ public:
     TENSORLOADER_HOST_DEVICE std::uint32_t value() const { return value_; }
 
     TENSORLOADER_HOST_DEVICE std::uint32_t quotient(std::uint32_t dividend) const {
+#ifdef __CUDA_ARCH__
+        const std::uint32_t high = __umulhi(dividend, low_bits_);
+#else
         const auto high = static_cast<std::uint32_t>(std::uint64_t{dividend} * low_bits_ >> 32);
+#endif
         return (high + dividend) >> shift_;
     }
 
@@ -39,9 +46,9 @@ public:
     }
 
 private:
-    std::uint32_t value_;
-    std::uint32_t shift_;
-    std::uint32_t low_bits_;
+    std::uint32_t value_ = 1;
+    std::uint32_t shift_ = 0;
+    std::uint32_t low_bits_ = 1;
 };
 
 } // namespace tensorloader::detail::cuda

@@ -64,12 +64,9 @@ __device__ __forceinline__ void make_strip(const StageTask& task, const Kind& st
         StripLoops<Kind, 1>(strip, coefficients, output).run(task);
 }
 
-/// This many blocks must fit on a multiprocessor at once, which holds a thread to 64 registers.
-inline constexpr unsigned resident_blocks = 8;
-
 /// It is a template only because a kernel cannot be inline.
 template <unsigned Threads>
-__global__ void __launch_bounds__(Threads, resident_blocks)
+__global__ void __launch_bounds__(Threads)
     expand(const StageTask* __restrict__ tasks, unsigned task_count,
            const DeviceCoefficients* __restrict__ all_coefficients, std::byte* __restrict__ slot,
            const __grid_constant__ BatchTask batch) {

@@ -19,8 +19,8 @@
 namespace tensorloader::detail::cuda {
 
 template <class T>
-concept Maker = requires(typename T::Stored stored, const DeviceCoefficients& coefficients) {
-    { T::make(stored, coefficients) } -> std::same_as<typename T::Made>;
+concept Maker = requires(typename T::Stored stored, const DeviceCoefficients& coefficients, unsigned channel) {
+    { T::make(stored, coefficients, channel) } -> std::same_as<typename T::Made>;
 };
 
 // Every backend gives these bits for a NaN.
@@ -32,7 +32,19 @@ template <std::integral From, std::integral To = From> struct IntegerMaker {
     using Stored = From;
     using Made = To;
 
-    __device__ static Made make(Stored stored, const DeviceCoefficients& /*coefficients*/) { return stored; }
+    __device__ static Made make(Stored stored, const DeviceCoefficients& /*coefficients*/, unsigned /*channel*/) {
+        return stored;
+    }
+};
+
+/// For `one_hot` to f32, with no arithmetic after it.
+template <std::integral Label> struct OneHotMaker {
+    using Stored = Label;
+    using Made = std::uint32_t;
+
+    __device__ static Made make(Stored label, const DeviceCoefficients& /*coefficients*/, unsigned channel) {
+        return bits_as<Made>(std::int64_t{label} == channel ? 1.F : 0.F);
+    }
 };
 
 /// To f32, f16 or bf16. A plan without arithmetic uses it too, with coefficients that change nothing.
@@ -40,7 +52,7 @@ template <Element From, Element To> struct FloatMaker {
     using Stored = From;
     using Made = std::conditional_t<sizeof(To) == 4, std::uint32_t, std::uint16_t>;
 
-    __device__ static Made make(Stored stored, const DeviceCoefficients& coefficients) {
+    __device__ static Made make(Stored stored, const DeviceCoefficients& coefficients, unsigned /*channel*/) {
         const float value = multiply_add(stored, coefficients);
         // The coefficients are finite, so an integer never gives a NaN.
         const bool nan = !std::integral<From> && is_nan(value);

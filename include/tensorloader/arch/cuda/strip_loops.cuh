@@ -10,10 +10,18 @@
 
 #include <cuda_runtime.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
 namespace tensorloader::detail::cuda {
+
+/// Chooses by a mask. With `?:` the compiler branches around the making of `value`, and the threads of a warp part
+/// ways.
+template <std::integral Bits> __device__ Bits choose(bool inside, Bits value, Bits fill) {
+    const auto mask = static_cast<Bits>(-static_cast<std::int64_t>(inside));
+    return static_cast<Bits>((value & mask) | (fill & ~mask));
+}
 
 /// Makes a strip of `Width` columns.
 template <Strip Kind, unsigned Width> class StripLoops {
@@ -25,7 +33,7 @@ public:
         for (unsigned i = 0; i < Width; ++i) columns_[i] = strip.column(i);
     }
 
-    __device__ __forceinline__ void run(const StageTask& task) const {
+    __device__ __forceinline__ void run(const StageTask& task) {
         switch (task.conversion) {
         case Conversion::copy_1_byte: return loop<IntegerMaker<std::uint8_t>>();
         case Conversion::copy_2_bytes: return loop<IntegerMaker<std::uint16_t>>();
@@ -46,40 +54,61 @@ public:
     }
 
 private:
-    __device__ __forceinline__ void run_narrow(const StageTask& task) const {
+    __device__ __forceinline__ void run_narrow(const StageTask& task) {
         switch (task.conversion) {
         case Conversion::copy_8_bytes: return loop<IntegerMaker<std::uint64_t>>();
         case Conversion::f64_to_f32: return loop<FloatMaker<double, float>>();
         case Conversion::u8_to_i64: return loop<IntegerMaker<std::uint8_t, std::int64_t>>();
         case Conversion::u16_to_i64: return loop<IntegerMaker<std::uint16_t, std::int64_t>>();
         case Conversion::i32_to_i64: return loop<IntegerMaker<std::int32_t, std::int64_t>>();
+        case Conversion::one_hot_of_u8: return loop<OneHotMaker<std::uint8_t>>();
+        case Conversion::one_hot_of_i32: return loop<OneHotMaker<std::int32_t>>();
+        case Conversion::one_hot_of_i64: return loop<OneHotMaker<std::int64_t>>();
         default: return general_loop(task.rules);
         }
     }
 
-    template <Maker Types> __device__ __forceinline__ void loop() const {
-        using Stored = typename Types::Stored;
-        using Made = typename Types::Made;
+    template <Maker Types> __device__ __forceinline__ void loop() {
         DeviceCoefficients coefficients[Width];
 #pragma unroll
         for (unsigned i = 0; i < Width; ++i) coefficients[i] = coefficients_[columns_[i].coefficients];
 
-        // Unrolled, the loop has the loads of four lines under way at once.
-        unsigned line_number = strip_.first_line;
-        Index place = strip_.output;
-#pragma unroll 4
-        for (unsigned done = 0; done < strip_.line_count; ++done) {
-            const StripLine line = strip_.line(line_number, sizeof(Stored));
-            const Vector<Stored, Width> stored = load_columns<Stored>(line.stored);
+        // A thread waits for a load only where it uses the value, so it starts several before its first store. Their
+        // values must fit in its registers.
+        constexpr unsigned lines_at_once = Width == 1 ? 8 : 4;
+        Index offset = strip_.output * Index{sizeof(typename Types::Made)};
+        unsigned lines_left = strip_.line_count;
+#pragma unroll 1
+        for (; lines_left >= lines_at_once; lines_left -= lines_at_once)
+            make_lines<Types, lines_at_once>(coefficients, offset);
+#pragma unroll 1
+        for (; lines_left > 0; --lines_left) make_lines<Types, 1>(coefficients, offset);
+    }
+
+    /// Makes the strip's next lines, and moves `offset`, which counts the output's bytes, past them.
+    template <Maker Types, unsigned Count>
+    __device__ __forceinline__ void make_lines(const DeviceCoefficients (&coefficients)[Width], Index& offset) {
+        using Stored = typename Types::Stored;
+        using Made = typename Types::Made;
+        Vector<Stored, Width> stored[Count];
+        bool line_is_inside[Count];
+#pragma unroll
+        for (unsigned k = 0; k < Count; ++k) {
+            const StripLine line = strip_.next_line();
+            stored[k] = load_columns<Stored>(line.stored);
+            line_is_inside[k] = line.inside;
+        }
+#pragma unroll
+        for (unsigned k = 0; k < Count; ++k) {
             Vector<Made, Width> made;
 #pragma unroll
             for (unsigned i = 0; i < Width; ++i) {
-                const Made value = Types::make(stored.lanes[i], coefficients[i]);
-                made.lanes[i] = line.inside && columns_[i].inside ? value : static_cast<Made>(coefficients[i].fill);
+                const Made value = Types::make(stored[k].lanes[i], coefficients[i], columns_[i].channel);
+                const bool inside = line_is_inside[k] && columns_[i].inside;
+                made.lanes[i] = choose(inside, value, static_cast<Made>(coefficients[i].fill));
             }
-            store_vector(output_ + place * Index{sizeof(Made)}, made);
-            line_number += strip_.line_step;
-            place += strip_.output_step;
+            store_vector(output_ + offset, made);
+            offset += strip_.output_step * Index{sizeof(Made)};
         }
     }
 
@@ -95,24 +124,22 @@ private:
         }
     }
 
-    __device__ __forceinline__ void general_loop(const ElementRules rules) const {
+    __device__ __forceinline__ void general_loop(const ElementRules rules) {
         const StripColumn& column = columns_[0];
         const DeviceCoefficients coefficients = coefficients_[column.coefficients];
-        unsigned line_number = strip_.first_line;
         Index place = strip_.output;
 #pragma unroll 1
         for (unsigned done = 0; done < strip_.line_count; ++done) {
-            const StripLine line = strip_.line(line_number, rules.stored_bytes);
+            const StripLine line = strip_.next_line();
             const std::byte* stored = line.stored + std::size_t{column.stored} * rules.stored_bytes;
             const std::uint64_t bits = general_element(rules, stored, column.channel, coefficients);
             const bool inside = line.inside && column.inside;
             store_bits(output_ + place * rules.output_bytes, rules.output_bytes, inside ? bits : coefficients.fill);
-            line_number += strip_.line_step;
             place += strip_.output_step;
         }
     }
 
-    const Kind& strip_;
+    Kind strip_;
     const DeviceCoefficients* coefficients_;
     std::byte* output_;
     StripColumn columns_[Width];

@@ -32,30 +32,30 @@ struct StripLine {
     bool inside;
 };
 
-/// What both kinds of strip have. Its numbers count elements.
+/// What both kinds of strip have.
 struct StripPlace {
     unsigned line_count = 0;
-    unsigned first_line = 0;
-    unsigned line_step = 0;
     unsigned first_column = 0;
     Index output = 0;      ///< Its first element, counted from the start of the group's output.
-    Index output_step = 0; ///< From one of its lines to the next.
+    Index output_step = 0; ///< The elements from one of its lines to the next.
 
 protected:
-    /// Takes the strip's column and first line from its `number`, and leaves the rest of that there.
-    __device__ void take_place(const Tiling& tiling, unsigned& number, unsigned lines) {
+    /// Takes the strip's column and first line from its `number`, and leaves the rest of that there. It returns the
+    /// line.
+    __device__ unsigned take_place(const Tiling& tiling, unsigned& number, unsigned all_lines) {
         first_column = tiling.strips_across.peel(number) * (tiling.is_wide ? wide_strip : 1);
-        first_line = tiling.line_step.peel(number);
-        line_step = tiling.line_step.value();
-        line_count = tiling.line_step.quotient(lines + line_step - 1 - first_line);
-        output_step = Index{line_step} * tiling.line_elements;
+        const unsigned first_line = tiling.line_step.peel(number);
+        line_count = tiling.line_step.quotient(all_lines + tiling.line_step.value() - 1 - first_line);
+        output_step = Index{tiling.line_step.value()} * tiling.line_elements;
+        return first_line;
     }
 };
 
+/// `next_line` gives the strip's lines one after another.
 template <class T>
-concept Strip = std::derived_from<T, StripPlace> && requires(const T& strip, unsigned number) {
+concept Strip = std::derived_from<T, StripPlace> && requires(T strip, unsigned number) {
     { strip.column(number) } -> std::same_as<StripColumn>;
-    { strip.line(number, number) } -> std::same_as<StripLine>;
+    { strip.next_line() } -> std::same_as<StripLine>;
 };
 
 __device__ inline unsigned coefficients_of(const StageTask& task, unsigned output_element) {
@@ -69,9 +69,11 @@ public:
     static constexpr bool is_contiguous = true;
 
     __device__ RowStrip(const StageTask& task, const GroupRows& rows, unsigned valid_rows, unsigned number)
-        : task_(task), rows_(rows) {
-        take_place(task.tiling, number, valid_rows);
-        output = Index{first_line} * task.tiling.line_elements + first_column;
+        : task_(task), row_step_(task.tiling.line_step.value()) {
+        const unsigned first_row = take_place(task.tiling, number, valid_rows);
+        output = Index{first_row} * task.tiling.line_elements + first_column;
+        stored_rows_ = rows.stored;
+        row_ = first_row;
     }
 
     __device__ StripColumn column(unsigned i) const {
@@ -82,13 +84,17 @@ public:
                 .inside = true};
     }
 
-    __device__ StripLine line(unsigned row, unsigned /*element_bytes*/) const {
-        return {.stored = rows_.stored[row], .inside = true};
+    __device__ StripLine next_line() {
+        const StripLine line{.stored = stored_rows_[row_], .inside = true};
+        row_ += row_step_;
+        return line;
     }
 
 private:
     const StageTask& task_;
-    const GroupRows& rows_;
+    const std::byte* const* stored_rows_;
+    unsigned row_;
+    unsigned row_step_;
 };
 
 /// A strip whose lines are lines of one image. Offsets may be negative, but unsigned arithmetic wraps to the right
@@ -98,10 +104,10 @@ public:
     static constexpr bool is_contiguous = false;
 
     __device__ ImageStrip(const StageTask& task, const GroupRows& rows, unsigned valid_rows, unsigned number)
-        : task_(task), row_stride_(static_cast<unsigned>(task.geometry.row_stride)) {
+        : task_(task) {
         const Tiling& tiling = task.tiling;
         const auto height = static_cast<unsigned>(task.geometry.height);
-        take_place(tiling, number, height);
+        const unsigned first_line = take_place(tiling, number, height);
         plane_ = tiling.planes.peel(number);
         const unsigned row = number;
         if (row >= valid_rows) {
@@ -113,12 +119,18 @@ public:
         output = Index{row} * (tiling.planes.value() * plane_elements) + first_element_;
         stored_ = rows.stored[row];
         window_ = rows.windows[row];
+
+        const Index line_bytes = task.geometry.row_stride * task.rules.stored_bytes;
+        line_step_ = tiling.line_step.value();
+        lines_into_window_ = first_line - static_cast<unsigned>(window_.y_begin);
+        line_offset_ = (window_.top + first_line) * line_bytes;
+        line_offset_step_ = line_step_ * line_bytes;
     }
 
     __device__ StripColumn column(unsigned i) const {
         unsigned x = first_column + i;
         const unsigned channel = plane_ + task_.pixel_elements.peel(x); // One of the two terms is always 0.
-        const bool inside = is_within(x, window_.x_begin, window_.x_end);
+        const bool inside = x >= static_cast<unsigned>(window_.x_begin) && x < static_cast<unsigned>(window_.x_end);
         const unsigned stored_x = static_cast<unsigned>(window_.left) + static_cast<unsigned>(window_.direction) * x;
         const unsigned stored = stored_x * static_cast<unsigned>(task_.geometry.pixel_stride) +
                                 channel * static_cast<unsigned>(task_.geometry.channel_stride);
@@ -128,24 +140,25 @@ public:
                 .inside = inside};
     }
 
-    __device__ StripLine line(unsigned y, unsigned element_bytes) const {
-        const bool inside = is_within(y, window_.y_begin, window_.y_end);
-        const unsigned stored_y = inside ? static_cast<unsigned>(window_.top) + y : 0;
-        return {.stored = stored_ + std::size_t{stored_y * row_stride_} * element_bytes, .inside = inside};
+    __device__ StripLine next_line() {
+        // Above the window the count wraps to a huge number, so one comparison checks both ends.
+        const bool inside = lines_into_window_ < static_cast<unsigned>(window_.y_end - window_.y_begin);
+        const StripLine line{.stored = stored_ + (inside ? line_offset_ : 0), .inside = inside};
+        lines_into_window_ += line_step_;
+        line_offset_ += line_offset_step_;
+        return line;
     }
 
 private:
-    /// A value below `begin` wraps to a huge one, so one comparison checks both ends.
-    __device__ static bool is_within(unsigned value, Index begin, Index end) {
-        return value - static_cast<unsigned>(begin) < static_cast<unsigned>(end) - static_cast<unsigned>(begin);
-    }
-
     const StageTask& task_;
-    unsigned row_stride_;
     unsigned plane_ = 0;
     unsigned first_element_ = 0; ///< Within its output row.
     const std::byte* stored_ = nullptr;
     Window window_{};
+    unsigned line_step_ = 0;
+    unsigned lines_into_window_ = 0; ///< How far the next line is below the window's first.
+    Index line_offset_ = 0;          ///< Of the next line in the stored image, in bytes.
+    Index line_offset_step_ = 0;
 };
 
 } // namespace tensorloader::detail::cuda

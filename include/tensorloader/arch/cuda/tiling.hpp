@@ -48,7 +48,7 @@ inline Tiling tiling_across(Index line_elements, bool may_be_wide) {
 }
 
 /// Longer strips share a thread's preparations among more stores, and shorter ones give a small batch more threads.
-inline Index lines_in_a_strip(const Tiling& tiling) { return tiling.is_wide ? 16 : 32; }
+inline Index lines_in_a_strip(const Tiling& tiling) { return tiling.is_wide ? 32 : 64; }
 
 inline void set_group(Tiling& tiling, Index rows, Index strips) {
     tiling.rows_in_a_group = static_cast<unsigned>(rows);

@@ -1,8 +1,8 @@
 // The jobs that turn images into matrices with a column for each window, and such matrices back into images.
 #pragma once
 
+#include <tensorloader/arch/cuda/divisor.hpp>
 #include <tensorloader/nn/jobs/window.hpp>
-#include <tensorloader/nn/math/cuda/fast_divisor.cuh>
 
 #include <cuda_runtime.h>
 
@@ -12,7 +12,10 @@ namespace tensorloader::nn::detail {
 struct DeviceSlide {
     explicit DeviceSlide(const Slide& slide)
         : in(slide.in), out(slide.out), kernel(slide.kernel), stride(slide.stride), dilation(slide.dilation),
-          before(static_cast<unsigned>(slide.before)), span(static_cast<unsigned>(slide.span())) {}
+          before(static_cast<unsigned>(slide.before)), span(static_cast<unsigned>(slide.span())) {
+        if (slide.before + slide.in > max_elements)
+            fail({"an image of ", slide.in, " pixels a side is, with its padding, over Cuda's limit of 2^31 - 1."});
+    }
 
     /// The input under a tap of the window at a place. In the padding on either side it is `in` or more, because a
     /// negative number wraps around.
@@ -35,11 +38,11 @@ struct DeviceSlide {
         return dilation.peel(tap) == 0 ? static_cast<int>(tap) : -1;
     }
 
-    FastDivisor in;
-    FastDivisor out;
-    FastDivisor kernel;
-    FastDivisor stride;
-    FastDivisor dilation;
+    cuda::Divisor in;
+    cuda::Divisor out;
+    cuda::Divisor kernel;
+    cuda::Divisor stride;
+    cuda::Divisor dilation;
     unsigned before;
     unsigned span;
 };

@@ -35,9 +35,9 @@ template <int Operands> struct SumTask : ZipTask<Operands> {
     unsigned length; ///< The terms of one result.
     unsigned step;   ///< From one of a thread's terms to its next.
     bool lanes_adjacent;
-    FastDivisor lanes;
-    FastDivisor tile;
-    FastDivisor tiles;
+    cuda::Divisor lanes;
+    cuda::Divisor tile;
+    cuda::Divisor tiles;
 };
 
 /// Each block sums one piece for one tile of results. The target is [pieces, results].

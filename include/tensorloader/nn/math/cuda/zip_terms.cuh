@@ -1,8 +1,8 @@
 // A Zip's terms as a kernel reads them: with offsets of 32 bits, and with no division.
 #pragma once
 
+#include <tensorloader/arch/cuda/divisor.hpp>
 #include <tensorloader/nn/jobs/zip.hpp>
-#include <tensorloader/nn/math/cuda/fast_divisor.cuh>
 
 #include <algorithm>
 
@@ -42,7 +42,7 @@ private:
     public:
         explicit Axes(const Zip::Axes& axes) : outermost_(std::max(axes.rank - 1, 1)) {
             for (int axis = 0; axis < axes.rank; ++axis) {
-                extents_[axis] = FastDivisor(std::max(axes.extents[axis], 1)); // An empty axis is never read.
+                extents_[axis] = cuda::Divisor(std::max(axes.extents[axis], 1)); // An empty axis is never read.
                 std::copy_n(axes.strides[axis], Operands, strides_[axis]);
             }
         }
@@ -61,7 +61,7 @@ private:
         }
 
         int outermost_; ///< There are at least two axes. One that the job lacks has the extent 1.
-        FastDivisor extents_[Shape::max_rank];
+        cuda::Divisor extents_[Shape::max_rank];
         unsigned strides_[Shape::max_rank][Operands] = {};
     };
 
