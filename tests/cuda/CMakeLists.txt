@@ -36,6 +36,13 @@ target_link_libraries(cuda_test PRIVATE cuda_suite CUDA::cublas)
 run_suite(contract.cuda_on_a_gpu cuda_test)
 set_tests_properties(contract.cuda_on_a_gpu PROPERTIES SKIP_RETURN_CODE 77)
 
+set(TENSORLOADER_OLDEST_NVCC "" CACHE FILEPATH "nvcc of the oldest CUDA that the library supports")
+if(TENSORLOADER_OLDEST_NVCC)
+    add_test(NAME cuda_oldest_toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oldest_toolkit.sh ${TENSORLOADER_OLDEST_NVCC})
+else()
+    skip(cuda_oldest_toolkit "needs CUDA 12.4 from scripts/test --all")
+endif()
+
 add_subdirectory(ptx)
 if(NOT TARGET ptx_interpreter)
     skip(contract.cuda_on_ptx "${ptx_obstacle}")

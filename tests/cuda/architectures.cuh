@@ -28,3 +28,6 @@ TYPE_TO_STRING(Streaming);
 #define NET_ARCHITECTURES Cuda
 #define FAST_NET_ARCHITECTURE Cuda
 #define TMVA_ARCHITECTURES tl::tmva::TCuda<float>, tl::tmva::TCuda<double>
+
+// It comes last, because it has defaults for those macros.
+#include "support/architectures.hpp"

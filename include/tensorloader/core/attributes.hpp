@@ -17,7 +17,12 @@
 
 /// For a function that words an error, or a large one that runs once for a loader or a file. It is compiled for size,
 /// and is not inlined into the loops that call it.
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ < 13
+// That nvcc marks the declaration of an entry point as inline too, and the host compiler then warns about `noinline`.
+#define TENSORLOADER_COLD __attribute__((cold))
+#else
 #define TENSORLOADER_COLD __attribute__((cold, noinline))
+#endif
 
 /// Marks each definition in an .ipp file. Such a file defines the entry points that the header of the same name
 /// declares. By default that header includes it. In compiled mode only a unit of src/ does, and programs link to that.
