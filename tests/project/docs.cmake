@@ -56,5 +56,7 @@ if(cuda_found)
     file(CONFIGURE OUTPUT cuda_docs.cu CONTENT "${cuda_code}" @ONLY)
     add_library(cuda_docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/cuda_docs.cu)
     target_link_libraries(cuda_docs PRIVATE tensorloader)
+    # Nothing links this object, so it need not compile the definitions that other tests do.
+    target_compile_definitions(cuda_docs PRIVATE TENSORLOADER_COMPILED TENSORLOADER_CUDA_COMPILED)
     target_include_directories(cuda_docs PRIVATE .)
 endif()

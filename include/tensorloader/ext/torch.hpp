@@ -52,7 +52,8 @@ inline torch::Tensor export_to_torch(const Lease& lease, std::string_view name) 
 } // namespace detail
 
 /// A field with the rows as its first axis, without a copy. The batch's slot stays leased while the tensor, a view of
-/// it or an autograd graph that saved it lives. On a GPU, use it on the loader's stream.
+/// it or an autograd graph that saved it lives. On a GPU, use it on the loader's stream, or on one that
+/// `batch.use_on` has added: `record_stream` does nothing for memory that is not libtorch's own.
 template <Architecture Arch> torch::Tensor to_torch(const Batch<Arch>& batch, std::string_view name) {
     return detail::export_to_torch(detail_lease(batch), name);
 }

@@ -12,7 +12,7 @@ int main() try {
     tl::DataLoader loader(tl::array(values, {4}, "x"), {.batch_size = 4, .transforms = {tl::on("x", tl::scale(10))}},
                           tl::Cuda{});
     const tl::Batch<> batch = loader.next().to_host();
-    std::cout << "the last value is " << batch.get<float>("x")[3] << '\n';
+    std::cout << "the last value is " << batch.get<float>("x")(3) << '\n';
 } catch (const tl::Error& error) {
     std::cout << error.what() << '\n';
 }
