@@ -67,7 +67,7 @@ endfunction()
 
 test_program(contract_test SOURCES contract/bad_samples_test.cpp contract/batch_test.cpp contract/bytes_test.cpp
     contract/dataset_test.cpp contract/derived_test.cpp contract/epoch_test.cpp contract/golden_test.cpp
-    contract/push_test.cpp contract/stages_test.cpp)
+    contract/push_test.cpp contract/sequences_test.cpp contract/stages_test.cpp)
 run_suite(contract.reference contract_test --test-case=*<Reference>)
 run_suite(contract.cpu contract_test --test-case=*<Cpu>)
 run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
@@ -75,6 +75,7 @@ run_suite(contract.others contract_test --test-case-exclude=*<Reference>,*<Cpu>,
 
 suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loader/paging_test.cpp
     loader/push_threads_test.cpp loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp)
+suite(sequences SOURCES loader/by_length_test.cpp dataset/pack_sequences_test.cpp dataset/variable_test.cpp)
 suite(stress SOURCES stress/stress_test.cpp)
 suite(io.csv SOURCES io/csv_fields_test.cpp io/csv_guesses_test.cpp io/csv_test.cpp COMPONENTS csv)
 suite(io.images SOURCES io/images_test.cpp COMPONENTS images)

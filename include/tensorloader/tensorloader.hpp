@@ -10,6 +10,7 @@
 #include <tensorloader/dataset/concat.hpp>
 #include <tensorloader/dataset/generate.hpp>
 #include <tensorloader/dataset/map_rows.hpp>
+#include <tensorloader/dataset/ragged.hpp>
 #include <tensorloader/dataset/rename.hpp>
 #include <tensorloader/dataset/select.hpp>
 #include <tensorloader/dataset/split.hpp>
@@ -23,6 +24,8 @@
 #include <tensorloader/prepare/column.hpp>
 #include <tensorloader/prepare/filter_rows.hpp>
 #include <tensorloader/prepare/kfold.hpp>
+#include <tensorloader/prepare/lengths.hpp>
+#include <tensorloader/prepare/pack_sequences.hpp>
 #include <tensorloader/prepare/split_by.hpp>
 #include <tensorloader/prepare/transformed.hpp>
 #include <tensorloader/prepare/without_bad_samples.hpp>

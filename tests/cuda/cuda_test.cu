@@ -6,6 +6,7 @@
 #include "suite/datasets_test.cu"
 #include "suite/kernel_test.cu"
 #include "suite/net_test.cu"
+#include "suite/sequences_test.cu"
 #include "suite/streams_test.cu"
 #include "suite/tmva_test.cu"
 #include "suite/trainer_test.cu"

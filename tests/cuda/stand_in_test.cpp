@@ -1,5 +1,6 @@
 // What only the stand-in can show: planted ordering faults, failures of each call, and the calls that are made.
 #include "consumer.cuh"
+#include "support/sequences.hpp"
 
 #include <thread>
 
@@ -69,6 +70,7 @@ TEST_CASE("the loss of any one wait or event is caught") {
     const Use streamed{.residency = Residency::host};
     CHECK(is_caught(Fault::host_does_not_wait, streamed));
     CHECK(is_caught(Fault::caller_does_not_wait, streamed));
+    CHECK(is_caught(Fault::others_do_not_wait, streamed));
     CHECK(is_caught(Fault::caller_marks_early, streamed));
     CHECK(is_caught(Fault::others_mark_early, streamed));
     CHECK(is_caught(Fault::host_does_not_wait, {.residency = Residency::device, .sends_indices = true}));
@@ -98,7 +100,38 @@ TEST_CASE("a further stream of another device is refused at once") {
     DataLoader loader(counting(10), {}, tl::Cuda{.device = 1});
     const auto batch = loader.next();
     CHECK_ERROR("adding a stream to a batch: cudaErrorInvalidResourceHandle", batch.use_on(on_device_0.get()));
+    CHECK_ERROR("Use a stream that you have created", batch.use_on(cudaStreamPerThread));
     CHECK(xs(batch) == List{0});
+}
+
+TEST_CASE("a batch that one short-lived thread takes and the next drops does not use device 0") {
+    const auto work = [] {
+        DataLoader loader(counting(100), {}, tl::Cuda{});
+        tl::Batch<tl::Cuda> batch;
+        std::thread([&] {
+            cudaSetDevice(1);
+            batch = loader.next();
+        }).join();
+        std::thread([&] { batch = {}; }).join();
+    };
+    CHECK(uses_of_device_0(work) == 0);
+}
+
+TEST_CASE("refilling a slot does not make the host wait for the caller's work on the batch before") {
+    stand_in::reset({});
+    HastyCaller caller;
+    auto loader =
+        HastyCaller::make_loader({.stream = caller.stream.get(), .residency = Residency::host}, 0, ascending_order());
+    const gpu::Event first_work_done = gpu::make_event();
+    caller.take(loader.next(), caller.stream.get());
+    {
+        // The stand-in runs only what the host waits for, so this event tells whether anything has.
+        const auto batch = loader.next();
+        cudaEventRecord(first_work_done.get(), caller.stream.get());
+    }
+    for (int slot = 0; slot < 3; ++slot) loader.next();
+    CHECK(cudaEventQuery(first_work_done.get()) == cudaErrorNotReady);
+    cudaGetLastError();
 }
 
 TEST_CASE("a batch that is dropped after the caller has changed device still holds up its slot's next fill") {
@@ -134,7 +167,8 @@ TEST_CASE("a failure of any one call, or of all from it on, is an error that lea
                     }
                 };
                 attempt([&] {
-                    DataLoader loader(tl::zip(counting(12), counting(12, 0, "y")),
+                    DataLoader loader(residency == Residency::host ? tl::zip(counting(12), sequences(iota(12)))
+                                                                   : counting(12),
                                       {.batch_size = 2,
                                        .transforms = {tl::on("x", tl::scale(1), tl::cast(DType::i64))},
                                        .workers = failing % 3 == 0 ? 1 : 0,
@@ -143,7 +177,7 @@ TEST_CASE("a failure of any one call, or of all from it on, is an error that lea
                     for (Index taken = 0; taken < 5; ++taken)
                         attempt([&] {
                             const auto batch = loader.next();
-                            if (taken == 1) batch.use_on(cudaStreamPerThread);
+                            if (taken == 1) batch.use_on(nullptr);
                             CHECK((taken == 2 ? xs(batch.clone()) : xs(batch)) == iota(2, 2 * taken));
                         });
                 });
@@ -192,6 +226,21 @@ TEST_CASE("a streamed batch is one copy of the stored bytes and one launch, in e
     const stand_in::Counts counts = counts_of_ten_batches(Residency::host, tl::Shuffle{});
     CHECK(List{counts.calls, counts.launches, counts.uploads, counts.stream_waits} == List{80, 10, 10, 0});
     CHECK(counts.uploaded_bytes == 10 * 8 * (64 + 8));
+}
+
+TEST_CASE("of a padded field only the used bytes cross the bus, and memory stops growing with the largest batch") {
+    stand_in::reset({});
+    const tl::Step pad = tl::pad({.length = 1000, .mask = "mask"});
+    DataLoader loader(
+        sequences(List{3, 0, 500, 9}),
+        {.batch_size = 4, .transforms = {tl::on("tokens", tl::truncate(20), tl::cast(DType::i64), pad)}, .workers = 0},
+        tl::Cuda{});
+    for (int slot = 0; slot < loader.stats().slots; ++slot) loader.next();
+    stand_in::reset({});
+    loader.next();
+    // The offsets and the lengths take a cache line each.
+    CHECK(stand_in::counts().uploaded_bytes == (3 + 20 + 9) * 4 + 2 * 64);
+    CHECK(stand_in::counts().allocations == 0);
 }
 
 TEST_CASE("a loader has two streams of its own, however many slots") {

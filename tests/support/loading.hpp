@@ -38,7 +38,7 @@ template <class Loader> List one_epoch(Loader&& loader, std::string_view name = 
     return all;
 }
 
-/// Every field's bytes, end to end.
+/// Every field's bytes, end to end, with the offsets of the variable ones.
 template <class Arch> std::vector<std::uint8_t> bytes(const tl::Batch<Arch>& batch) {
     if constexpr (requires { batch.to_host(); }) {
         return bytes(batch.to_host());
@@ -49,6 +49,11 @@ template <class Arch> std::vector<std::uint8_t> bytes(const tl::Batch<Arch>& bat
                 const tl::TensorView<T> view = batch.template get<T>(field.name);
                 const auto* first = reinterpret_cast<const std::uint8_t*>(view.data());
                 all.insert(all.end(), first, first + view.size() * sizeof(T));
+                if (!field.shape.is_variable()) return;
+                for (const std::int32_t offset : batch.offsets(field.name)) {
+                    const auto* offset_bytes = reinterpret_cast<const std::uint8_t*>(&offset);
+                    all.insert(all.end(), offset_bytes, offset_bytes + sizeof offset);
+                }
             });
         return all;
     }

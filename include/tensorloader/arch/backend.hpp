@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
+#include <tensorloader/arch/batch_memory.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
 
@@ -12,7 +13,7 @@ namespace tensorloader {
 namespace detail {
 
 /// The memory of one slot. It may outlive the backend that made it.
-class Buffers {
+class Buffers : public BatchMemory {
 public:
     virtual ~Buffers() = default;
 
@@ -20,13 +21,14 @@ public:
     virtual void hand_over() {}
     /// The caller is done with the outputs: orders the next fill after its work.
     virtual void take_back() noexcept {}
+    /// The caller is about to read `indices`. Threads that share the batch may call this at once.
+    virtual void complete_indices() const {}
     /// A copy of the first `rows` rows of each output, and of as many indices, that has been handed over.
     virtual std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const = 0;
 
-    Index capacity = 0;              ///< In rows.
-    Index* indices = nullptr;        ///< In host memory.
-    std::vector<std::byte*> outputs; ///< One a field, where the caller's views point.
-    int gpu = -1;                    ///< The CUDA device that the outputs are on, or -1 for the host.
+    Index capacity = 0;       ///< In rows.
+    Index* indices = nullptr; ///< In host memory.
+    int gpu = -1;             ///< The CUDA device that the outputs are on, or -1 for the host.
 };
 
 /// Which free slot is filled next.
@@ -49,6 +51,8 @@ public:
 
     Reuse reuse = Reuse::newest;
     bool uses_workers = true;
+    /// Whether a job that has a permutation may come with its indices unset. The buffers then set them when asked.
+    bool shuffles = false;
     Residency residency = Residency::host;
 };
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
+#include <tensorloader/arch/batch_copy.hpp>
 #include <tensorloader/arch/carver.hpp>
+#include <tensorloader/arch/growing_memory.hpp>
 #include <tensorloader/core/host_memory.hpp>
 
 #include <cstring>
@@ -14,6 +16,7 @@ struct Workspace {
     std::vector<Column> columns{}; ///< Where the dataset reads each field to.
     Index* row_indices = nullptr;  ///< Room for those of a StoredRows.
     ScratchStack scratch{0};
+    GrowingMemory sequence_memory{}; ///< The outputs of variable fields lie here.
 };
 
 /// The parts of a host slot, as offsets into one allocation: the outputs, two lists of indices, and the read buffers. A
@@ -22,11 +25,14 @@ class HostLayout {
 public:
     static constexpr Index no_read_buffer = -1;
 
-    /// `read_row_bytes[i]` is the size of a row in field i's read buffer, or `no_read_buffer`. If no field is ever
-    /// read, the list may be empty.
-    TENSORLOADER_COLD HostLayout(const Schema& schema, const std::vector<Index>& read_row_bytes, Index rows)
-        : rows_(rows), outputs_(schema.size()), read_row_bytes_(read_row_bytes), read_buffers_(read_row_bytes.size()) {
-        for (std::size_t i = 0; i < schema.size(); ++i) outputs_[i] = carver_.add(rows, bytes_of(schema[i]));
+    /// `read_row_bytes[i]` is the size of a row in field i's read buffer, or `no_read_buffer`. Variable fields and
+    /// their masks get no room for outputs here.
+    TENSORLOADER_COLD HostLayout(const std::vector<Stages>& fields, const std::vector<Index>& read_row_bytes,
+                                 Index rows)
+        : rows_(rows), outputs_(output_schema(fields).size()), read_row_bytes_(read_row_bytes),
+          read_buffers_(read_row_bytes.size()) {
+        for (std::size_t i = 0; i < fields.size(); ++i)
+            if (!fields[i].sequence) outputs_[i] = carver_.add(rows, bytes_of(fields[i].output()));
         output_bytes_ = carver_.bytes();
         indices_ = carver_.add(rows, sizeof(Index));
         row_indices_ = carver_.add(rows, sizeof(Index));
@@ -64,19 +70,40 @@ private:
     std::vector<Index> read_buffers_;
 };
 
+/// A batch in memory of its own, which no loader fills.
+class HostCopy final : public Buffers {
+public:
+    /// `copy(to, from, bytes)` fetches a part of `original`, which may be on a device.
+    template <std::invocable<void*, const void*, Index> Copy>
+    HostCopy(const Buffers& original, const Schema& schema, Index rows, Copy copy)
+        : indices_(original.indices, original.indices + rows),
+          // A caller may keep any number of these, so none is rounded up to huge pages.
+          memory_(bytes_of_copy(original, schema, rows), Pages::ordinary) {
+        capacity = rows;
+        indices = indices_.data();
+        copy_batch(original, schema, rows, memory_.data(), *this, copy);
+    }
+
+    static std::unique_ptr<Buffers> of(const Buffers& original, const Schema& schema, Index rows) {
+        const auto copy = [](void* to, const void* from, Index bytes) { std::memcpy(to, from, bytes); };
+        return std::make_unique<HostCopy>(original, schema, rows, copy);
+    }
+
+    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override { return of(*this, schema, rows); }
+
+private:
+    std::vector<Index> indices_;
+    HostMemory memory_;
+};
+
 class HostBuffers final : public Buffers {
 public:
-    explicit HostBuffers(const HostLayout& layout, Pages pages = Pages::huge) : memory_(layout.bytes(), pages) {
+    explicit HostBuffers(const HostLayout& layout) : memory_(layout.bytes()) {
         layout.place(memory_.data(), *this, workspace);
     }
 
     std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
-        // A caller may keep any number of clones, so none is rounded up to huge pages.
-        auto copy = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows), Pages::ordinary);
-        std::memcpy(copy->indices, indices, rows * sizeof(Index));
-        for (std::size_t i = 0; i < schema.size(); ++i)
-            std::memcpy(copy->outputs[i], outputs[i], rows * bytes_of(schema[i]));
-        return copy;
+        return HostCopy::of(*this, schema, rows);
     }
 
     Workspace workspace;

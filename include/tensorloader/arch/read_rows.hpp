@@ -65,7 +65,9 @@ TENSORLOADER_COLD inline Index next_candidate(const DatasetBody& data, const Bat
     constexpr int most_rejections = 64;
     const AnyOrder& order = job.replacing->order;
     if (attempt + 1 == most_rejections || order.size() == 1) fail_unreplaced(job, row, attempt + 1);
-    const Index position = nearby_position(job, job.first_position + row, attempt);
+    const Index own = job.first_position + row;
+    const Index position = order.replacement(own, nearby_position(job, own, attempt), attempt);
+    if (position < 0) fail_unreplaced(job, row, attempt + 1);
     Index index = 0;
     try {
         order.fill(position, {&index, 1});
@@ -101,6 +103,7 @@ TENSORLOADER_COLD inline void replace_rejected(const DatasetBody& data, const Ba
 /// Reads a job's stored rows into `columns`. An exception from the dataset comes out nested in an Error. Replacing a
 /// sample changes the job's indices, so a backend calls this before it gathers any field from memory.
 inline void read_rows(const DatasetBody& data, const BatchJob& job, const Column* columns, ScratchStack& scratch) {
+    scratch.sequences.reset();
     if (job.indices.empty()) return;
     const BadSamples bad_samples = job.replacing != nullptr ? BadSamples::replace : BadSamples::fail;
     ReadContext context{job.seed, job.epoch, job.first_position, scratch, bad_samples};

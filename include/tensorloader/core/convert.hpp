@@ -102,4 +102,16 @@ template <Element To, Element From> TENSORLOADER_HOST_DEVICE To convert(From val
     }
 }
 
+/// Whether the type has this very value, if it is of integers, or else a value that this one rounds to without
+/// overflow.
+inline bool can_hold(DType type, double value) {
+    return visit_dtype(type, [&]<class T>(T) {
+        const auto held = static_cast<double>(convert<T>(value));
+        if constexpr (std::integral<T>)
+            return is_finite(value) && held == value;
+        else
+            return is_finite(held) || !is_finite(value);
+    });
+}
+
 } // namespace tensorloader::detail

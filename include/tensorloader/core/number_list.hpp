@@ -28,6 +28,18 @@ template <class T, NumberRange R> std::vector<T> to_vector(const R& range) try {
     detail::rethrow_as_error("copying a list of numbers");
 }
 
+/// A double that a number of any type initialises, also in braces, where a double itself would refuse an int variable.
+class Number {
+public:
+    template <class T>
+    requires std::is_arithmetic_v<T> Number(T value) : value_(static_cast<double>(value)) {}
+
+    operator double() const { return value_; }
+
+private:
+    double value_;
+};
+
 } // namespace detail
 
 /// One number, a braced list or any range of numbers, copied.

@@ -33,7 +33,9 @@ enum class Purpose : std::uint64_t {
     shuffle_buffer,
     replacement,
     inner_transform,
-    window
+    window,
+    by_length,
+    packing
 };
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {

@@ -28,7 +28,19 @@ namespace detail {
 /// The most bytes in one field of one sample, and in one slot of the ring.
 inline constexpr Index max_bytes = Index{1} << 36;
 
+/// What to allocate for memory that must grow to `bytes`, so that each slightly larger batch need not allocate again.
+inline Index with_room_to_grow(Index bytes) { return bytes < max_bytes / 2 ? bytes + bytes / 4 : bytes; }
+
+/// The size of one sample. It throws for a variable field.
 inline Index bytes_of(const Field& field) { return field.shape.elements() * size_of(field.dtype); }
+
+/// One entry of a variable field, which is what lies at one place along its first axis.
+inline Field entry_of(const Field& field) {
+    return {field.name, field.dtype, without_first_axis(field.shape),
+            field.layout.empty() ? "" : field.layout.substr(1)};
+}
+
+inline Index entry_bytes(const Field& field) { return elements_after(field.shape, 0) * size_of(field.dtype); }
 
 /// The field's layout or, if it has none, the one that its rank implies.
 inline std::string_view layout_of(const Field& field) {
@@ -44,6 +56,14 @@ inline std::size_t channel_axis(const Field& field) { return field.shape.rank() 
 TENSORLOADER_COLD inline std::string describe(const Field& field) {
     return join({"\"", field.name, "\" ", to_string(field.dtype), " ", to_string(field.shape),
                  field.layout.empty() ? "" : " ", field.layout});
+}
+
+/// For code that needs every sample of a field to have one shape. `caller` is named in the error.
+inline void require_fixed(const Field& field, std::string_view caller) {
+    if (field.shape.is_variable())
+        fail({caller, ": ", describe(field),
+              " varies in length, and this needs one shape for all samples. Give it one ",
+              "with the step pad({.length = ...}) or with pack_sequences, or leave it out with select."});
 }
 
 /// Whether a field with no layout, which is read as HWC, has a first axis that looks like channels and a last that does
@@ -88,7 +108,10 @@ inline void check_field(const Field& field) {
     if (field.name.empty()) fail({"a field has no name. Give it one, such as \"x\"."});
     if (field.shape.rank() == Shape::max_rank)
         fail({"the field ", describe(field), " has 8 axes, and a batch adds one. A sample may have at most 7."});
-    if (field.shape.elements() > max_bytes / size_of(field.dtype))
+    const Index elements = field.shape.is_variable() ? elements_after(field.shape, 0) : field.shape.elements();
+    if (field.shape.is_variable() && elements == 0)
+        fail({"the field ", describe(field), " has no elements at any length. Its other axes cannot be 0."});
+    if (elements > max_bytes / size_of(field.dtype))
         fail({"the field ", describe(field), " is over the limit of 64 GiB a sample. Check its shape."});
     if (!has_valid_layout(field))
         fail({"the layout of ", describe(field),

@@ -34,6 +34,21 @@ template <class R>
 concept ElementRange =
     std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Element<std::ranges::range_value_t<R>>;
 
+/// The elements of a range, with whatever keeps them alive. That is null if they are borrowed.
+template <Element T> struct HeldElements {
+    std::span<const T> elements;
+    std::shared_ptr<const void> owner;
+};
+
+template <ElementRange Values> HeldElements<std::ranges::range_value_t<Values>> borrow_or_own(Values&& values) {
+    if constexpr (std::ranges::borrowed_range<Values>) {
+        return {{std::ranges::data(values), std::ranges::size(values)}, nullptr};
+    } else {
+        const auto owned = std::make_shared<std::remove_cvref_t<Values>>(std::forward<Values>(values));
+        return {{std::ranges::data(*owned), std::ranges::size(*owned)}, owned};
+    }
+}
+
 } // namespace detail
 
 /// `shape` has the samples first: {n, 28} is n samples of 28 values. An lvalue or a span is borrowed and must outlive
@@ -42,18 +57,16 @@ template <detail::ElementRange Values>
 AnyDataset array(Values&& values, const Shape& shape, std::string name, std::string layout = "") try {
     if (shape.rank() == 0)
         detail::fail({"array \"", name, "\": the shape is empty. Its first extent counts the samples."});
+    if (shape.is_variable())
+        detail::fail({"array \"", name, "\": the shape is variable. For samples of different lengths, use ragged."});
     if (shape.elements() != static_cast<Index>(std::ranges::size(values)))
         detail::fail({"array \"", name, "\": the shape ", to_string(shape), " has ", shape.elements(),
                       " elements, but there are ", std::ranges::size(values),
                       " values. The shape's first extent counts the samples."});
     const Field field{std::move(name), dtype_of<std::ranges::range_value_t<Values>>, detail::without_first_axis(shape),
                       std::move(layout)};
-    if constexpr (std::ranges::borrowed_range<Values>) {
-        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(values), shape[0], field, nullptr);
-    } else {
-        const auto owned = std::make_shared<std::remove_cvref_t<Values>>(std::forward<Values>(values));
-        return detail::make_dataset<detail::ArrayDataset>(std::ranges::data(*owned), shape[0], field, owned);
-    }
+    const auto held = detail::borrow_or_own(std::forward<Values>(values));
+    return detail::make_dataset<detail::ArrayDataset>(held.elements.data(), shape[0], field, held.owner);
 } catch (...) {
     detail::rethrow_as_error("array");
 }

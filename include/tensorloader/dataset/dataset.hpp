@@ -15,7 +15,8 @@
 namespace tensorloader {
 
 /// A cheap value whose members are safe to call from many threads. `read` fills every byte of each `rows[k]` with
-/// sample `indices[k]`; indices may repeat and come in any order.
+/// sample `indices[k]`; indices may repeat and come in any order. A variable field starts empty, and `resize` gives it
+/// room.
 template <class T>
 concept Dataset = requires(const T& data, std::span<const Index> indices, Rows rows) {
     { data.size() } -> std::convertible_to<Index>;
@@ -32,13 +33,17 @@ public:
 
 private:
     void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
+        // A sequence that the user's code does not resize is empty.
+        for (std::size_t field = 0; field < schema.size(); ++field)
+            for (std::size_t k = 0; schema[field].shape.is_variable() && k < rows.size; ++k)
+                rows.sequence(field, k) = {};
         data_.read(indices, Rows(rows));
     }
 
     Data data_;
 };
 
-/// Fills each field of row `k` with zeros. The set wants them all.
+/// Fills each field of row `k` with zeros, which makes a variable one empty. The set wants them all.
 inline void zero_row(const RowSet& rows, std::size_t k) {
     for (std::size_t field = 0; field < rows.fields.size(); ++field)
         std::memset(rows.at(field, k), 0, rows.columns[field].row_bytes);

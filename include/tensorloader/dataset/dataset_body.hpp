@@ -6,6 +6,7 @@
 #include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/dataset/row_set.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -32,17 +33,24 @@ public:
     virtual void read(std::span<const Index> indices, const RowSet& rows) const = 0;
 
     /// Where the field lies, or nothing if it can be had only through `read`. Reading such a field never fails, and
-    /// rejects no sample.
+    /// rejects no sample. A variable field is never in memory in this sense, as `read` gives it without a copy.
     virtual FieldInMemory in_memory(std::size_t /*field*/) const { return {}; }
 
     /// The datasets that this one is a concat of, or null if it is none.
     virtual const std::vector<Body>* concatenated_parts() const { return nullptr; }
 
-    /// The bytes of one sample's fields.
+    /// The bytes of one sample's fields. For variable ones it is only a guess.
     double row_bytes() const {
+        constexpr double guessed_sequence_bytes = 4096;
         double bytes = 0;
-        for (const Field& field : schema) bytes += static_cast<double>(bytes_of(field));
-        return bytes;
+        double sequence_bytes = 0;
+        for (const Field& field : schema) {
+            bytes += static_cast<double>(column_bytes(field));
+            if (field.shape.is_variable())
+                sequence_bytes += std::max(guessed_sequence_bytes, static_cast<double>(entry_bytes(field)));
+        }
+        const bool is_known = sequence_bytes > 0 && origin.stored_row_bytes > 0;
+        return bytes + (is_known ? origin.stored_row_bytes : sequence_bytes);
     }
 
     /// The bytes that each sample takes in the data that this dataset is made from.

@@ -11,10 +11,11 @@ namespace tensorloader::detail {
 TENSORLOADER_COLD inline std::vector<Index> record_offsets(const Schema& schema, Index alignment = 1) {
     check_schema(schema);
     std::vector<Index> offsets{0};
-    for (const Field& field : schema) offsets.push_back(offsets.back() + round_up(bytes_of(field), alignment));
+    for (const Field& field : schema) offsets.push_back(offsets.back() + round_up(column_bytes(field), alignment));
     return offsets;
 }
 
+/// For a variable field a row has a Sequence, which is not writable.
 class RecordDataset : public DatasetBody {
 public:
     /// `offsets` are as `record_offsets` gives them. `owner` keeps `data` alive.
@@ -33,7 +34,10 @@ public:
         }
     }
 
-    FieldInMemory in_memory(std::size_t field) const override { return {data_ + offsets_[field], offsets_.back()}; }
+    FieldInMemory in_memory(std::size_t field) const override {
+        if (schema[field].shape.is_variable()) return {};
+        return {data_ + offsets_[field], offsets_.back()};
+    }
 
 private:
     const std::byte* data_;

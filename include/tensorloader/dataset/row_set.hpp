@@ -1,18 +1,21 @@
 // The memory that a dataset reads into, as the library's own datasets see it.
 #pragma once
 
+#include <tensorloader/core/random.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/dataset/rejections.hpp>
 #include <tensorloader/dataset/scratch_stack.hpp>
+#include <tensorloader/dataset/sequence.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <mutex>
 #include <span>
 
 namespace tensorloader::detail {
 
-/// One field of some stored rows, packed one after another.
+/// One field of some stored rows, packed one after another. A variable field has a Sequence for each.
 struct Column {
     std::byte* data = nullptr; ///< Null if the field is not wanted, or if the caller gathers it from memory itself.
     Index row_bytes = 0;
@@ -31,6 +34,14 @@ struct ReadContext {
     std::exception_ptr failure{};
     Index failed_row = -1;   ///< In the batch.
     Index failed_index = -1; ///< The index that this dataset was asked for, which a wrapper may have changed.
+
+    std::mutex arena_mutex{};
+
+    /// Room for a sequence, until the batch is made. It locks, as a user's `read` may share its rows among threads.
+    std::byte* allocate_sequence(Index bytes) {
+        const std::lock_guard lock(arena_mutex);
+        return scratch.sequences.allocate(bytes);
+    }
 };
 
 /// What one sample is read for.
@@ -39,6 +50,12 @@ struct RowTarget {
     Index batch_row; ///< The row of the batch that it becomes, or becomes a part of.
     Index draw;      ///< Keys its random draws. It is that row's position, unless the sample is one of several in it.
 };
+
+/// Gives each of the samples that one row is made of draws of its own. Like a position, the result is below 2^62.
+inline Index inner_draw(const RowTarget& outer, Index sample) {
+    constexpr Key start = epoch_key(Purpose::window, 0, 0);
+    return static_cast<Index>(derive(derive(start, outer.draw), sample) >> 2);
+}
 
 /// Some fields of some rows. A dataset that wraps others hands each a part of its own set, or a set in scratch memory.
 struct RowSet {
@@ -59,6 +76,9 @@ struct RowSet {
     std::byte* at(std::size_t field, std::size_t k) const {
         return columns[field].data + target(k).place * columns[field].row_bytes;
     }
+
+    /// The same, for a variable field.
+    Sequence& sequence(std::size_t field, std::size_t k) const { return *reinterpret_cast<Sequence*>(at(field, k)); }
 
     bool wants(std::size_t field) const { return columns[field].data != nullptr; }
 

@@ -5,9 +5,11 @@
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/dataset/row_set.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -45,11 +47,45 @@ protected:
     }
 
     std::byte* address_in(const Column& column) const { return column.data + target_.place * column.row_bytes; }
+    bool is_variable(Index field) const { return fields_[field].shape.is_variable(); }
+
+    /// The elements of one sample of a variable field.
+    template <Element T> std::span<T> elements_of(Index field, const Sequence& sequence) const {
+        const auto count = static_cast<std::size_t>(sequence.length * elements_after(fields_[field].shape, 0));
+        return {reinterpret_cast<T*>(const_cast<std::byte*>(sequence.data)), count};
+    }
+
+    /// Gives a variable field `length` entries in the batch's own memory, and keeps as many of the old ones as fit.
+    const Sequence& resize_sequence(Index field, const Column& column, Index length) const {
+        return resized(*context_, fields_[field], address_in(column), length);
+    }
+
     RejectedRows& rejected_rows() const { return context_->rejected; }
     Index batch_row() const { return target_.batch_row; }
 
 private:
-    // These two are static so that no call needs a row's address, which lets its members stay in registers.
+    // These are static so that no call needs a row's address, which lets its members stay in registers.
+
+    __attribute__((noinline)) static const Sequence& resized(ReadContext& context, const Field& field, std::byte* place,
+                                                             Index length) {
+        if (!field.shape.is_variable())
+            fail({"row.resize: the field ", describe(field),
+                  " has a fixed shape. Use get, or start its shape with tl::variable."});
+        const Index bytes = entry_bytes(field);
+        if (length < 0 || length > max_entries || length > max_bytes / bytes)
+            fail({"row.resize(\"", field.name, "\", ", length,
+                  "): a sample has from 0 to 2^31 - 1 entries, and at most 64 GiB."});
+        Sequence& sequence = *reinterpret_cast<Sequence*>(place);
+        if (!sequence.is_writable || length > sequence.length) {
+            std::byte* memory = context.allocate_sequence(length * bytes);
+            const Index kept_bytes = std::min(length, sequence.length) * bytes;
+            std::copy_n(sequence.data, kept_bytes, memory);
+            std::memset(memory + kept_bytes, 0, length * bytes - kept_bytes);
+            sequence = {.data = memory, .is_writable = true};
+        }
+        sequence.length = length;
+        return sequence;
+    }
 
     [[noreturn]] TENSORLOADER_COLD static void fail_name(std::span<const Field> fields, std::string_view name) {
         fail({"row.get(\"", name, "\"): there is no such field. The schema has ", list_names(fields), "."});
@@ -72,8 +108,8 @@ private:
 /// Gives a ConstRow the fields that have not been read into its columns.
 class FieldFinder {
 public:
-    /// The stored bytes of one field of the sample `index`. They are aligned, and last until another sample is asked
-    /// for.
+    /// The stored bytes of one field of the sample `index`, or its Sequence. They are aligned, and last until another
+    /// sample is asked for.
     virtual const std::byte* find(std::size_t field, Index index) = 0;
 
 protected:
@@ -90,10 +126,23 @@ public:
     /// The elements of a field, in row-major order. Fields are numbered as in the dataset's own schema.
     template <Element T> std::span<T> get(Index field) const {
         const detail::Column& column = checked_column(field, dtype_of<T>);
+        // Values that a wrapped dataset has only pointed to are copied first, because the span is writable.
+        if (is_variable(field))
+            return resize<T>(field, reinterpret_cast<detail::Sequence*>(address_in(column))->length);
         return {reinterpret_cast<T*>(address_in(column)), static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
     }
 
     template <Element T> std::span<T> get(std::string_view name) const { return get<T>(field_named(name)); }
+
+    /// Gives a variable field `length` entries of its first axis, and returns all their elements. As in a std::vector,
+    /// old entries are kept, new ones are zeros, and a span from before is no longer valid.
+    template <Element T> std::span<T> resize(Index field, Index length) const {
+        return elements_of<T>(field, resize_sequence(field, checked_column(field, dtype_of<T>), length));
+    }
+
+    template <Element T> std::span<T> resize(std::string_view name, Index length) const {
+        return resize<T>(field_named(name), length);
+    }
 
     /// Says that the sample is bad in itself, so the row need not be filled. It returns, and `bad_samples` in the
     /// loader's options decides what follows. For a failure of the machine, throw instead.
@@ -117,6 +166,7 @@ public:
         const detail::Column& column = checked_column(field, dtype_of<T>);
         const bool was_read = column.data != nullptr || finder_ == nullptr;
         const std::byte* bytes = was_read ? address_in(column) : finder_->find(field, index_);
+        if (is_variable(field)) return elements_of<const T>(field, *reinterpret_cast<const detail::Sequence*>(bytes));
         return {reinterpret_cast<const T*>(bytes), static_cast<std::size_t>(column.row_bytes) / sizeof(T)};
     }
 

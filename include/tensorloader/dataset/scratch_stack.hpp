@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/dataset/sequence_arena.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -27,6 +28,9 @@ public:
     }
 
     void pop() { --depth_; }
+
+    /// For what must last until the batch is made, and so cannot be on the stack.
+    SequenceArena sequences;
 
 private:
     TENSORLOADER_COLD void grow(std::size_t bytes) {

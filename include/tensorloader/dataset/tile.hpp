@@ -22,7 +22,7 @@ public:
           memory_(outer.context->scratch, capacity_ * wanted_bytes(is_wanted) + fields.size() * alignment) {
         std::byte* next = memory_.values.data();
         for (std::size_t field = 0; field < fields.size(); ++field) {
-            const Index row_bytes = bytes_of(fields[field]);
+            const Index row_bytes = column_bytes(fields[field]);
             columns_.values[field] = {is_wanted(field) ? next : nullptr, row_bytes};
             if (is_wanted(field)) next += round_up(static_cast<Index>(capacity_) * row_bytes, alignment);
         }
@@ -49,7 +49,7 @@ private:
     template <class IsWanted> std::size_t wanted_bytes(const IsWanted& is_wanted) const {
         std::size_t bytes = 0;
         for (std::size_t field = 0; field < fields_.size(); ++field)
-            if (is_wanted(field)) bytes += bytes_of(fields_[field]);
+            if (is_wanted(field)) bytes += column_bytes(fields_[field]);
         return bytes;
     }
 

@@ -60,12 +60,6 @@ private:
     /// The source is asked for at most so many samples in one call.
     static constexpr Index most_at_once = 2048;
 
-    /// Gives each sample of a window draws of its own. Like a position, the result is below 2^62.
-    static Index inner_draw(const RowTarget& window, Index i) {
-        constexpr Key start = epoch_key(Purpose::window, 0, 0);
-        return static_cast<Index>(derive(derive(start, window.draw), i) >> 2);
-    }
-
     /// The old axes keep their meaning, so that `normalize` still finds the columns, and a window of grey images is not
     /// taken for one in colour. The new axis is T, or the next letter that is free.
     static std::string layout_with_time(const Field& field) {
@@ -80,6 +74,7 @@ private:
     static Schema schema_of(const DatasetBody& source, Index length) {
         Schema fields = source.schema;
         for (Field& field : fields) {
+            require_fixed(field, "windows");
             field.layout = layout_with_time(field);
             field.shape = with_first_axis(length, field.shape);
         }

@@ -82,8 +82,9 @@ template <ManagedTensor Managed> struct DlpackExport {
 };
 
 /// `caller` is named in errors.
-template <ManagedTensor Managed> Managed* export_dlpack(const Lease& batch, std::string_view name, const char* caller) {
-    auto exported = std::make_unique<DlpackExport<Managed>>(SharedField(batch, name, caller));
+template <ManagedTensor Managed>
+Managed* export_dlpack(const Lease& batch, std::string_view name, FieldPart part, const char* caller) {
+    auto exported = std::make_unique<DlpackExport<Managed>>(SharedField(batch, name, part, caller));
     return &exported.release()->tensor; // From here on, the tensor's deleter owns it.
 }
 
@@ -114,10 +115,13 @@ inline AnyDataset import_dlpack(const DLTensor& tensor, const std::string& name,
 
 } // namespace detail
 
-/// A field with the rows as its first axis, without a copy. The batch's slot stays leased until the tensor's `deleter`
-/// is called, which any thread may do. On a GPU, the data is ready in the order of the loader's stream.
-template <Architecture Arch> [[nodiscard]] DLManagedTensor* to_dlpack(const Batch<Arch>& batch, std::string_view name) {
-    return detail::export_dlpack<DLManagedTensor>(detail_lease(batch), name, "to_dlpack");
+/// A field as `batch.get` has it, or its offsets or lengths, without a copy. The batch's slot stays leased until the
+/// tensor's `deleter` is called, which any thread may do. On a GPU, the data is ready in the order of the loader's
+/// stream.
+template <Architecture Arch>
+[[nodiscard]] DLManagedTensor* to_dlpack(const Batch<Arch>& batch, std::string_view name,
+                                         FieldPart part = FieldPart::values) {
+    return detail::export_dlpack<DLManagedTensor>(detail_lease(batch), name, part, "to_dlpack");
 }
 
 /// A dataset of one field, with the first axis as its samples. It takes the tensor over, also if it throws. Samples
@@ -136,8 +140,10 @@ inline AnyDataset from_dlpack(const DLTensor& tensor, const std::string& name, s
 
 /// Like `to_dlpack`. The tensor has the version of DLPack's header, and no flags: it is writable and not a copy.
 template <Architecture Arch>
-[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Batch<Arch>& batch, std::string_view name) {
-    auto* tensor = detail::export_dlpack<DLManagedTensorVersioned>(detail_lease(batch), name, "to_dlpack_versioned");
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Batch<Arch>& batch, std::string_view name,
+                                                            FieldPart part = FieldPart::values) {
+    auto* tensor =
+        detail::export_dlpack<DLManagedTensorVersioned>(detail_lease(batch), name, part, "to_dlpack_versioned");
     tensor->version = {.major = DLPACK_MAJOR_VERSION, .minor = DLPACK_MINOR_VERSION};
     return tensor;
 }

@@ -27,14 +27,14 @@ using EigenView = Eigen::Map<
                        Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>,
     Eigen::Aligned64>;
 
-/// Views a field without a copy, with each sample flattened. Like `batch.get`, the view is valid only while the batch
-/// lives. The constraint refuses batches on a GPU.
+/// Views a field without a copy, with each sample flattened, or each entry of a variable field that is not padded. Like
+/// `batch.get`, the view is valid only while the batch lives. The constraint refuses batches on a GPU.
 template <Element T, Architecture Arch>
 EigenView<T>
 to_eigen(const Batch<Arch>& batch,
          std::string_view name) requires std::same_as<typename Batch<Arch>::template View<T>, TensorView<T>> {
     const TensorView<T> view = batch.template get<T>(name);
-    return {view.data(), batch.size(), detail::without_first_axis(view.shape()).elements()};
+    return {view.data(), view.shape()[0], detail::without_first_axis(view.shape()).elements()};
 }
 
 /// The view would outlive the lease. Give the batch a name first.

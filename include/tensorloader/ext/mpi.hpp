@@ -9,6 +9,7 @@
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/loader/options.hpp>
 #include <tensorloader/loader/shard.hpp>
+#include <tensorloader/transform/fold.hpp>
 
 #include <mpi.h>
 
@@ -133,6 +134,20 @@ inline const char* name_of_tail(Tail tail) {
     return "pad";
 }
 
+/// All of the options that decides how ByLength cuts batches.
+inline std::string describe_batching(const Schema& schema, const LoaderOptions& options) {
+    if (!options.batching) return "none";
+    const ByLength& batching = *options.batching;
+    std::string text = join({"\"", batching.field, "\", budget ", batching.budget, ", window ", batching.window});
+    const Index field = find_field(schema, batching.field);
+    if (field < 0 || !schema[field].shape.is_variable()) return text; // The loader will refuse it.
+    const SequenceSteps steps = *fold(schema, options.transforms)[field].sequence;
+    if (steps.longest < max_size) text += join({", truncated to ", steps.longest});
+    if (steps.padding)
+        text += join({", padded to ", steps.padding->length, " in multiples of ", steps.padding->multiple});
+    return text;
+}
+
 /// Aborts the job with a status other than 0. A shell sees only the low byte, so a multiple of 256 becomes 1.
 inline void abort_job(int status) {
     constexpr int shell_statuses = 256;
@@ -184,6 +199,7 @@ template <Dataset Data>
     require_same("the tail", detail::name_of_tail(options.tail), ranks);
     require_same("batches_per_update", std::to_string(options.batches_per_update), ranks);
     require_same("bad_samples", options.bad_samples == BadSamples::fail ? "fail" : "replace", ranks);
+    require_same("ByLength", detail::describe_batching(data.schema(), options), ranks);
     require_same("the dataset's fields", fields, ranks);
     detail::FileHashes files;
     if constexpr (std::derived_from<Data, AnyDataset>) files = detail_body(data)->origin.files;

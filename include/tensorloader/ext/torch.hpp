@@ -33,8 +33,8 @@ inline constexpr std::pair<DType, torch::Dtype> torch_types[] = {
 #endif
 };
 
-inline torch::Tensor export_to_torch(const Lease& lease, std::string_view name) {
-    const auto field = std::make_shared<const SharedField>(lease, name, "to_torch");
+inline torch::Tensor export_to_torch(const Lease& lease, std::string_view name, FieldPart part) {
+    const auto field = std::make_shared<const SharedField>(lease, name, part, "to_torch");
     const torch::Device device = field->device < 0
                                      ? torch::Device(torch::kCPU)
                                      : torch::Device(torch::kCUDA, static_cast<c10::DeviceIndex>(field->device));
@@ -51,11 +51,12 @@ inline torch::Tensor export_to_torch(const Lease& lease, std::string_view name) 
 
 } // namespace detail
 
-/// A field with the rows as its first axis, without a copy. The batch's slot stays leased while the tensor, a view of
-/// it or an autograd graph that saved it lives. On a GPU, use it on the loader's stream, or on one that
-/// `batch.use_on` has added: `record_stream` does nothing for memory that is not libtorch's own.
-template <Architecture Arch> torch::Tensor to_torch(const Batch<Arch>& batch, std::string_view name) {
-    return detail::export_to_torch(detail_lease(batch), name);
+/// A field as `batch.get` has it, or its offsets or lengths, without a copy. The batch's slot stays leased while the
+/// tensor, a view of it or an autograd graph that saved it lives. On a GPU, use it on the loader's stream, or on one
+/// that `batch.use_on` has added: `record_stream` does nothing for memory that is not libtorch's own.
+template <Architecture Arch>
+torch::Tensor to_torch(const Batch<Arch>& batch, std::string_view name, FieldPart part = FieldPart::values) {
+    return detail::export_to_torch(detail_lease(batch), name, part);
 }
 
 /// A dataset of one field, with the first axis as its samples. It shares the tensor, which must not be changed, unless

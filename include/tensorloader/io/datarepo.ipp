@@ -121,6 +121,7 @@ TENSORLOADER_ENTRY AnyDataset open_datarepo(const std::filesystem::path& json, c
 
 TENSORLOADER_ENTRY void save_datarepo(const AnyDataset& data, const std::filesystem::path& json) try {
     const Schema schema = data.schema();
+    for (const Field& field : schema) detail::require_fixed(field, "save_datarepo");
     const Index size = detail::record_offsets(schema).back();
     const std::filesystem::path path = std::filesystem::path(json).replace_extension(".data");
     if (detail::lower_case(json.extension().string()) != ".json" || data.size() == 0)

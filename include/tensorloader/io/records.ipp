@@ -37,6 +37,7 @@ inline std::string judge_records(const OpenFile& file, const Schema& schema, Ind
 
 TENSORLOADER_ENTRY AnyDataset open_records(const PathList& files, const Schema& schema,
                                            const RecordOptions& options) try {
+    for (const Field& field : schema) detail::require_fixed(field, "open_records");
     const std::vector<Index> offsets = detail::record_offsets(schema);
     const Index size = offsets.back();
     if (size == 0) detail::fail({"open_records: the schema's samples have no bytes. Check its shapes."});

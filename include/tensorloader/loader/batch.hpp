@@ -6,25 +6,48 @@
 
 namespace tensorloader {
 
+/// What a batch has of one field. Only a variable field has the last two, which are i32.
+enum class FieldPart { values, offsets, lengths };
+
 /// One field of a batch, for code that learns its type at run time. It is valid while the batch lives.
 struct FieldView {
     void* data = nullptr; ///< The elements, in row-major order.
     DType dtype = DType::f32;
-    Shape shape{};   ///< With the rows as its first axis.
+    Shape shape{};   ///< As `Batch::get` has it.
     int device = -1; ///< The CUDA device that `data` is on, or -1 for the host.
 };
 
 namespace detail {
 
 /// `caller` is named in errors.
-inline FieldView view_field(const Lease& lease, std::string_view name, const char* caller) {
+inline std::size_t field_named(const Lease& lease, std::string_view name, const char* caller) {
     const Schema& fields = lease.schema();
     const Index field = find_field(fields, name);
     if (field < 0) fail({caller, ": there is no field \"", name, "\". The batch has ", list_names(fields), "."});
+    return static_cast<std::size_t>(field);
+}
+
+inline const SequenceOutput& sequences_named(const Lease& lease, std::string_view name, const char* caller) {
+    const std::size_t field = field_named(lease, name, caller);
+    const SequenceOutput* found = lease.buffers().sequences_of(field);
+    if (found == nullptr)
+        fail({caller, ": ", describe(lease.schema()[field]),
+              " has a fixed shape in the loader's dataset, so its rows have no lengths or offsets."});
+    return *found;
+}
+
+inline FieldView view_field(const Lease& lease, std::string_view name, FieldPart part, const char* caller) {
+    const Index rows = lease.info().size;
+    const int device = lease.buffers().gpu;
+    if (part == FieldPart::offsets)
+        return {sequences_named(lease, name, caller).offsets, DType::i32, {rows + 1}, device};
+    if (part == FieldPart::lengths) return {sequences_named(lease, name, caller).lengths, DType::i32, {rows}, device};
+    const Schema& fields = lease.schema();
+    const std::size_t field = field_named(lease, name, caller);
     return {.data = lease.buffers().outputs[field],
             .dtype = fields[field].dtype,
-            .shape = with_first_axis(lease.info().size, fields[field].shape),
-            .device = lease.buffers().gpu};
+            .shape = lease.buffers().shape_of(fields, field, rows),
+            .device = device};
 }
 
 [[noreturn]] TENSORLOADER_COLD inline void fail_get(const Schema& schema, std::string_view name, DType asked) {
@@ -42,7 +65,7 @@ __attribute__((noinline)) inline std::byte* find_output(const Lease& lease, std:
     const Schema& fields = lease.schema();
     const Index field = find_field(fields, name);
     if (field < 0 || fields[field].dtype != type) fail_get(fields, name, type);
-    shape = with_first_axis(lease.info().size, fields[field].shape);
+    shape = lease.buffers().shape_of(fields, field, lease.info().size);
     return lease.buffers().outputs[field];
 }
 
@@ -58,7 +81,8 @@ public:
     Batch() = default;
     explicit Batch(detail::Lease lease) : lease_(std::move(lease)) {}
 
-    /// A field, with the rows as its first axis. The view is writable, and never aliases the dataset.
+    /// A field, with the rows as its first axis. A variable field that is not padded has its rows end to end instead.
+    /// The view is writable, and never aliases the dataset.
     template <Element T> View<T> get(std::string_view name) const& {
         Shape shape;
         std::byte* data = detail::find_output(held(), name, dtype_of<T>, shape);
@@ -68,9 +92,24 @@ public:
     /// A view of a temporary batch would outlive its lease. Give the batch a name first.
     template <Element T> View<T> get(std::string_view name) const&& = delete;
 
-    /// The same memory as `get` gives, of whatever type.
-    FieldView field(std::string_view name) const& { return detail::view_field(held(), name, "batch.field"); }
-    FieldView field(std::string_view name) const&& = delete;
+    /// Where each row of a variable field starts when they lie end to end, and then their total. Padding does not
+    /// count.
+    View<std::int32_t> offsets(std::string_view name) const& {
+        return {detail::sequences_named(held(), name, "batch.offsets").offsets, Shape{size() + 1}};
+    }
+    View<std::int32_t> offsets(std::string_view name) const&& = delete;
+
+    /// The entries of each row of a variable field, without padding.
+    View<std::int32_t> lengths(std::string_view name) const& {
+        return {detail::sequences_named(held(), name, "batch.lengths").lengths, Shape{size()}};
+    }
+    View<std::int32_t> lengths(std::string_view name) const&& = delete;
+
+    /// The same memory as `get`, `offsets` or `lengths` gives, of whatever type.
+    FieldView field(std::string_view name, FieldPart part = FieldPart::values) const& {
+        return detail::view_field(held(), name, part, "batch.field");
+    }
+    FieldView field(std::string_view name, FieldPart part = FieldPart::values) const&& = delete;
 
     /// The rows, with padding.
     Index size() const { return held().info().size; }
@@ -81,7 +120,10 @@ public:
     const Schema& schema() const { return held().schema(); }
 
     /// The indices of the valid rows, into the dataset that the loader was given.
-    std::span<const Index> indices() const& { return {held().buffers().indices, static_cast<std::size_t>(valid())}; }
+    std::span<const Index> indices() const& {
+        held().buffers().complete_indices();
+        return {held().buffers().indices, static_cast<std::size_t>(valid())};
+    }
     /// A temporary batch gives a copy, which cannot dangle.
     std::vector<Index> indices() const&& { return {indices().begin(), indices().end()}; }
 

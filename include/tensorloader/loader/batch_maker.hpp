@@ -6,15 +6,36 @@
 
 namespace tensorloader::detail {
 
+/// Rearranges a sampler's orders into batches of its own choosing.
+class Batching {
+public:
+    virtual ~Batching() = default;
+
+    /// Two with the same fingerprint cut the same batches from the same order.
+    virtual std::string fingerprint() const = 0;
+    /// The result has `batch_starts`, and must not outlive this object.
+    virtual std::shared_ptr<const AnyOrder> cut(std::shared_ptr<const AnyOrder> sampled,
+                                                const EpochInfo& info) const = 0;
+};
+
 /// A batch is a pure function of (data, options, epoch, position), and `make` is that function. Nothing here changes
 /// after construction, so any number of threads call it at once, each with a slot of its own and no lock.
 class BatchMaker {
 public:
-    BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options)
-        : data_(pipeline.data), backend_(backend), sampler_(options.sampler), schedule_(options), seed_(options.seed),
-          bad_samples_(options.bad_samples), is_large_(is_large(*data_)) {
-        for (const Stages& stages : pipeline.fields)
-            row_bytes_ += bytes_of(stages.output()) + (stages.is_copy() ? 0 : bytes_of(stages.source()));
+    /// `batching` is null unless the options have one.
+    BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options,
+               std::unique_ptr<const Batching> batching)
+        : data_(pipeline.data), backend_(backend), sampler_(options.sampler), batching_(std::move(batching)),
+          schedule_(options), seed_(options.seed), bad_samples_(options.bad_samples), is_large_(is_large(*data_)) {
+        for (const Stages& stages : pipeline.fields) {
+            const Index bytes = bytes_of(stages.output()) + (stages.is_copy() ? 0 : bytes_of(stages.source()));
+            row_bytes_ += stages.sequence ? likely_sequence_bytes(stages) : bytes;
+        }
+    }
+
+    /// Names all that decides the orders, apart from the seed and the dataset's size.
+    std::string fingerprint() const {
+        return batching_ ? join({batching_->fingerprint(), ":", sampler_.fingerprint()}) : sampler_.fingerprint();
     }
 
     const Schedule& schedule() const { return schedule_; }
@@ -22,17 +43,19 @@ public:
     /// Asks the sampler for an epoch's order, which maps each position of the epoch to an index of the dataset. The
     /// order must not outlive this object, because it may refer to the sampler.
     std::shared_ptr<const AnyOrder> make_order(Index epoch) const {
-        return sampler_.order({.size = data_->size, .seed = seed_, .epoch = epoch}).order;
+        const EpochInfo info{.size = data_->size, .seed = seed_, .epoch = epoch};
+        std::shared_ptr<const AnyOrder> sampled = sampler_.order(info).order;
+        return batching_ ? batching_->cut(std::move(sampled), info) : sampled;
     }
 
     /// Allocates buffers that are large enough for the largest batch of this order.
     std::unique_ptr<Buffers> allocate(const AnyOrder& order) const {
-        return backend_.allocate(schedule_.most_rows(order.size()));
+        return backend_.allocate(schedule_.most_rows(order));
     }
 
     /// About how many such buffers fit in `bytes`.
     Index batches_in(Index bytes, const AnyOrder& order) const {
-        return bytes / row_bytes_ / std::max<Index>(schedule_.most_rows(order.size()), 1);
+        return bytes / row_bytes_ / std::max<Index>(schedule_.most_rows(order), 1);
     }
 
     /// Makes the batch that `slot.info` describes, in the slot's buffers. `order` is that of the batch's epoch. It
@@ -43,10 +66,13 @@ public:
         // sampler has made this one longer.
         if (!slot.buffers || info.size > slot.buffers->capacity) slot.buffers = allocate(order);
 
-        // First, the order turns the batch's positions into indices.
+        // Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
+        const bool is_surely_in_range = order.permutation() != nullptr && order.size() <= data_->size;
+
+        // First, the order turns the batch's positions into indices, unless the backend does that itself.
         const std::span<Index> indices(slot.buffers->indices, info.valid);
         try {
-            if (!indices.empty()) order.fill(info.first, indices);
+            if (!indices.empty() && !(is_surely_in_range && backend_.shuffles)) order.fill(info.first, indices);
         } catch (...) {
             fail_nested({"the sampler failed at position ", info.first, " of epoch ", info.epoch});
         }
@@ -59,8 +85,6 @@ public:
                            .size = info.size,
                            .permutation = order.permutation(),
                            .replacing = bad_samples_ == BadSamples::replace ? &replacing : nullptr};
-        // Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
-        const bool is_surely_in_range = job.permutation != nullptr && order.size() <= data_->size;
         if (!is_surely_in_range) check_indices(job);
 
         // Then the backend reads those samples, replaces any that are rejected, and runs each field's stages on them.
@@ -81,6 +105,16 @@ private:
         return static_cast<double>(data.size) * data.stored_row_bytes() > large_bytes;
     }
 
+    /// What a row of a variable field takes in a slot is known only when it has been read, unless it is padded to a
+    /// length.
+    Index likely_sequence_bytes(const Stages& stages) const {
+        const double stored_length = data_->row_bytes() / static_cast<double>(bytes_of(stages.source()));
+        const double length =
+            std::min({stored_length, static_cast<double>(stages.sequence->longest), double{max_entries}});
+        const auto width = static_cast<double>(stages.sequence->width(static_cast<Index>(length)));
+        return static_cast<Index>(std::min(width * static_cast<double>(bytes_of(stages.output())), double{max_bytes}));
+    }
+
     void check_indices(const BatchJob& job) const {
         // A negative index is a huge unsigned one, so one comparison checks both ends.
         const auto limit = static_cast<std::uint64_t>(data_->size);
@@ -97,6 +131,7 @@ private:
     Body data_;
     const Backend& backend_;
     AnySampler sampler_;
+    std::unique_ptr<const Batching> batching_;
     Schedule schedule_;
     std::uint64_t seed_;
     BadSamples bad_samples_;

@@ -39,7 +39,7 @@ struct Moments {
 
 /// Works them out from the stored values, in one pass. NaNs are left out.
 template <Dataset Data> ChannelStatistics channel_statistics(Data data, const std::string& field) try {
-    const detail::FieldPass pass(std::move(data), field, "channel_statistics");
+    const detail::FieldPass pass(std::move(data), field, "channel_statistics", detail::VariableField::as_entries);
     if (detail::looks_channels_first(pass.field()))
         detail::warn({"channel_statistics: ", detail::describe_assumed_layout(pass.field())});
     const Shape& shape = pass.field().shape;

@@ -44,9 +44,9 @@ private:
     void move_to(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order = nullptr);
     bool skip_spent_epoch(Lock& lock, bool in_loop);
 
-    const StateFields identity_; ///< What a saved state must agree with. Its position is not used.
     const std::unique_ptr<Backend> backend_;
     const BatchMaker maker_;
+    const StateFields identity_; ///< What a saved state must agree with. Its position is not used.
     Position position_;
     Index seeks_ = 0;
     Meter meter_;

@@ -3,6 +3,8 @@
 
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/loader/engine.hpp>
+#include <tensorloader/loader/length_order.hpp>
+#include <tensorloader/loader/length_pass.hpp>
 #include <tensorloader/loader/schedule.hpp>
 #include <tensorloader/transform/fold.hpp>
 
@@ -15,9 +17,25 @@ TENSORLOADER_ENTRY SharedPipeline make_pipeline(const Body& data, const LoaderOp
     check_options(options);
     // A batch of more rows than this is refused later, and would make the product overflow.
     const Index batch_rows = std::min(Schedule(options).most_rows(data->size), max_bytes);
+    std::vector<Stages> fields = fold(data->schema, options.transforms);
+    if (options.batching)
+        fields[variable_field_named(*data, options.batching->field, "ByLength")].sequence->budget =
+            options.batching->budget;
     return SharedPipeline(new Pipeline{.data = data,
-                                       .fields = fold(data->schema, options.transforms),
+                                       .fields = std::move(fields),
                                        .ring_rows = options.slots.value_or(slots_beyond_workers) * batch_rows});
+}
+
+/// Returns null if the options have no batching. Otherwise it reads the lengths of all samples.
+inline std::unique_ptr<const Batching> make_batching(const Pipeline& pipeline, const Backend& backend,
+                                                     const LoaderOptions& options) {
+    if (!options.batching) return nullptr;
+    const std::size_t field = pipeline.data->field_named(options.batching->field, "ByLength");
+    // A rejection waits for its batch's turn, whatever the options say of it.
+    std::vector<Index> lengths =
+        read_lengths(pipeline.data, field, BadSamples::replace, backend.uses_workers ? options.workers : 0);
+    return std::make_unique<LengthBatching>(
+        LengthRules(*options.batching, options.batch_size, *pipeline.fields[field].sequence, std::move(lengths)));
 }
 
 /// The stats before the first batch, with the defaults for `workers` and `slots` filled in.
@@ -33,13 +51,13 @@ inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& op
 
 TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
                                                     const LoaderOptions& options)
-    : identity_{pipeline.data->size,
+    : backend_(std::move(backend)), maker_(pipeline, *backend_, options, make_batching(pipeline, *backend_, options)),
+      identity_{pipeline.data->size,
                 options.seed,
-                sampler_label(options.sampler.fingerprint()),
+                sampler_label(maker_.fingerprint()),
                 {},
                 FileOrder::of(pipeline.data->origin.files)},
-      backend_(std::move(backend)), maker_(pipeline, *backend_, options), meter_{initial_stats(*backend_, options)},
-      ring_(output_schema(pipeline.fields), backend_->reuse),
+      meter_{initial_stats(*backend_, options)}, ring_(output_schema(pipeline.fields), backend_->reuse),
       prefetcher_(ring_, maker_, meter_.stats.slots, options.prefetch_bytes),
       workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {}
 
@@ -78,7 +96,7 @@ TENSORLOADER_ENTRY void Engine::move_to(Lock& lock, Position at, std::shared_ptr
 /// its epoch must have its order.
 TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(Lock& lock, bool in_loop) {
     const Index samples = prefetcher_.cursor_order()->size();
-    if (maker_.schedule().has_batch(position_.offset, samples)) return false;
+    if (maker_.schedule().has_batch(position_.offset, *prefetcher_.cursor_order())) return false;
     // If next() skipped whole epochs, it might never return.
     if (position_.offset == 0 && !in_loop) {
         const std::string start = join({"next(): epoch ", position_.epoch, " has no batches, because "});
@@ -125,11 +143,11 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
 TENSORLOADER_ENTRY Index Engine::batches_in_epoch() const {
     const Schedule& schedule = maker_.schedule();
     Lock lock = lock_to_read();
-    if (ring_.has_claimed()) return schedule.batches(ring_.front().info.epoch_size);
-    if (prefetcher_.cursor_order() != nullptr) return schedule.batches(prefetcher_.cursor_order()->size());
+    if (ring_.has_claimed()) return ring_.front().info.epoch_batches;
+    if (prefetcher_.cursor_order() != nullptr) return schedule.batches(*prefetcher_.cursor_order());
     const Index epoch = position_.epoch;
     lock = Lock(); // The sampler must not run under the lock.
-    return schedule.batches(maker_.make_order(epoch)->size());
+    return schedule.batches(*maker_.make_order(epoch));
 }
 
 TENSORLOADER_ENTRY Index Engine::epoch() const {
@@ -154,6 +172,9 @@ TENSORLOADER_ENTRY void Engine::seek(Index position) try {
     if (position < 0 || position > order->size())
         fail({"seek(", position, "): epoch ", in_epoch, " has ", order->size(),
               " samples, so a position is from 0 to that. It counts samples over all ranks, not batches."});
+    if (!Schedule::is_between_batches(position, *order))
+        fail({"seek(", position,
+              "): that is inside a batch. Under ByLength, give a position that state().position() has had."});
     Lock lock = lock_to_change();
     move_to(lock, {in_epoch, position}, std::move(order));
 } catch (...) {
@@ -175,6 +196,13 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
     };
     if (saved.size != identity_.size) refuse("the dataset size", saved.size, identity_.size);
     if (saved.seed != identity_.seed) refuse("the seed", saved.seed, identity_.seed);
+    const bool is_by_length =
+        saved.sampler.starts_with(LengthBatching::label) || identity_.sampler.starts_with(LengthBatching::label);
+    if (is_by_length && saved.sampler != identity_.sampler)
+        fail({"restore: the state was saved with another sampler, ByLength or batch_size, or other lengths after "
+              "truncate and pad, so its position means nothing here. It has ",
+              saved.sampler, ", and this loader ", identity_.sampler,
+              ". Make the loader as it was, or start afresh with set_epoch."});
     if (saved.sampler != identity_.sampler) refuse("the sampler", saved.sampler, identity_.sampler);
     if (saved.files.is_reordering_of(identity_.files))
         fail({"restore: the state was saved over the same files in another order, so samples would be repeated and "
@@ -183,6 +211,9 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
     if (saved.at.offset > order->size())
         fail({"restore: the state is at position ", saved.at.offset, ", but epoch ", saved.at.epoch, " has ",
               order->size(), " samples. A sampler's fingerprint must change when its orders do."});
+    if (!Schedule::is_between_batches(saved.at.offset, *order))
+        fail({"restore: the state is at position ", saved.at.offset,
+              ", which is inside a batch. A sampler's fingerprint must change when its orders do."});
     Lock lock = lock_to_change();
     move_to(lock, saved.at, std::move(order));
 }

@@ -1,47 +1,38 @@
-// One pass over a dataset or one of its fields, in order and on workers.
+// One pass over one field of a dataset, in order and on workers.
 #pragma once
 
 #include <tensorloader/dataset/select.hpp>
 #include <tensorloader/loader/data_loader.hpp>
+#include <tensorloader/loader/pass_options.hpp>
 
 namespace tensorloader::detail {
 
-/// A sampler whose first epoch is the dataset's own order. Later epochs are empty, so workers read nothing ahead in
-/// vain.
-struct OneEpoch : Sequential {
-    SequentialOrder order(const EpochInfo& info) const { return SequentialOrder{info.epoch == 0 ? info.size : 0}; }
-};
+/// Whether a pass can take a variable field, as entries without regard to their samples.
+enum class VariableField { refused, as_entries };
 
-/// The options of a pass whose batches each take about a megabyte of reading.
-inline LoaderOptions pass_options(const DatasetBody& data) {
-    constexpr double batch_bytes = 1 << 20;
-    double row_bytes = data.row_bytes();
-    for (std::size_t field = 0; field < data.schema.size(); ++field)
-        if (!data.in_memory(field)) row_bytes = std::max(row_bytes, data.stored_row_bytes());
-    row_bytes += 2 * sizeof(Index); // A slot has two indices for each row, beside its fields.
-    return {.batch_size = 1 + static_cast<Index>(batch_bytes / row_bytes), .sampler = OneEpoch{}};
-}
-
-/// Calls `function(columns, count)` with the rows of one such batch at a time, packed in a column for each field.
-template <std::invocable<std::span<std::byte* const>, Index> Function>
-void read_through(const AnyDataset& data, Function function) {
-    for (auto& batch : DataLoader(data, pass_options(*detail_body(data))))
-        function(detail_lease(batch).buffers().outputs, batch.size());
-}
-
-/// The same for one field, which is found by its name.
+/// A pass over one field, which is found by its name.
 class FieldPass {
 public:
     /// `caller` is named in errors.
-    FieldPass(const AnyDataset& data, std::string_view name, const char* caller)
-        : data_(only(detail_body(data), name, caller)) {}
+    FieldPass(const AnyDataset& data, std::string_view name, const char* caller,
+              VariableField variable_field = VariableField::refused)
+        : data_(only(detail_body(data), name, caller)), field_(data_.schema()[0]),
+          is_variable_(field_.shape.is_variable()) {
+        if (variable_field == VariableField::refused) require_fixed(field_, caller);
+        if (is_variable_) field_ = entry_of(field_);
+    }
 
     Index size() const { return data_.size(); }
-    const Field& field() const { return detail_body(data_)->schema[0]; }
+    bool is_variable() const { return is_variable_; }
+    /// One of the rows that `run` gives: a sample, or an entry of a variable field.
+    const Field& field() const { return field_; }
 
     /// Calls `function(rows, count)` with some packed rows at a time.
     template <std::invocable<const std::byte*, Index> Function> void run(Function function) const {
-        read_through(data_, [&](std::span<std::byte* const> columns, Index count) { function(columns[0], count); });
+        for (auto& batch : DataLoader(data_, pass_options(*detail_body(data_)))) {
+            const FieldView view = batch.field(field_.name);
+            function(static_cast<const std::byte*>(view.data), view.shape[0]);
+        }
     }
 
 private:
@@ -51,6 +42,8 @@ private:
     }
 
     AnyDataset data_;
+    Field field_;
+    bool is_variable_;
 };
 
 } // namespace tensorloader::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/dataset/rejections.hpp>
+#include <tensorloader/loader/by_length.hpp>
 #include <tensorloader/loader/shard.hpp>
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/sequential.hpp>
@@ -37,6 +38,7 @@ struct LoaderOptions {
     /// that runs with the same `world` * `batch_size` * `batches_per_update` see the same samples.
     Index batches_per_update = 1;
     BadSamples bad_samples = BadSamples::fail; ///< What becomes of a row whose sample the dataset rejects.
+    std::optional<ByLength> batching{};        ///< With it, `batch_size` is only the most rows in a batch.
 };
 
 namespace detail {
@@ -44,7 +46,20 @@ namespace detail {
 inline constexpr int max_workers = 1024;
 inline constexpr int max_slots = 4096;
 
+inline void check_batching(const ByLength& batching, const LoaderOptions& options) {
+    if (batching.window < 1) fail({"ByLength: the window is ", batching.window, ". It must be at least 1."});
+    if (batching.budget < 0) fail({"ByLength: the budget is ", batching.budget, ". Give 1 or more, or 0 for none."});
+    if (batching.budget > 0 && options.batch_size == 1)
+        fail(
+            {"ByLength has a budget, but batch_size is 1, so each batch would have one row. Set batch_size to the most "
+             "rows that a batch may have."});
+    if (batching.budget > 0 && options.tail == Tail::pad)
+        fail({"ByLength has a budget, and Tail::pad would go over it by filling each batch to batch_size rows. Use "
+              "Tail::keep or Tail::drop."});
+}
+
 inline void check_options(const LoaderOptions& options) {
+    if (options.batching) check_batching(*options.batching, options);
     const Shard shard = options.shard;
     if (options.batch_size < 1) fail({"batch_size is ", options.batch_size, ". It must be at least 1."});
     if (options.prefetch_bytes < 0) fail({"prefetch_bytes is ", options.prefetch_bytes, ". It cannot be negative."});

@@ -59,7 +59,7 @@ public:
             return true;
         }
         const bool has_room = ring_.pool().has_free() && ring_.pool().in_ring_count() < most_ahead_;
-        if (!has_room || !maker_.schedule().has_batch(cursor_.offset, order_->size())) return false;
+        if (!has_room || !maker_.schedule().has_batch(cursor_.offset, *order_)) return false;
         make_next_batch(lock);
         return true;
     }
@@ -109,8 +109,8 @@ private:
         std::shared_ptr<const AnyOrder> order = order_;
         const Schedule& schedule = maker_.schedule();
         Slot& slot = ring_.claim();
-        slot.info = schedule.batch_at(cursor_, order->size());
-        const Progress progress = schedule.progress_at(cursor_, order->size(), ring_.pool().size(), after_seek_);
+        slot.info = schedule.batch_at(cursor_, *order);
+        const Progress progress = schedule.progress_at(cursor_, *order, ring_.pool().size(), after_seek_);
         after_seek_ = false;
         set_cursor(slot.info.next);
         // After an epoch's last batch, another worker can start to order the next epoch.

@@ -98,12 +98,24 @@ TENSORLOADER_ENTRY PushResult PushStream::push(const PushedSample& sample, Deadl
     if (waited) pool().to_producers.notify_one();
 
     if (!staging_.has_small_rows()) lock.unlock();
-    staging_.write(row, sample);
+    bool is_written = true;
+    try {
+        staging_.write(row, sample);
+    } catch (const std::bad_alloc&) {
+        is_written = false;
+    }
     if (!lock.owns_lock()) relock(lock);
-    staging_.commit(row);
+    if (is_written)
+        staging_.commit(row);
+    else
+        staging_.abandon(row);
 
     // If the stream was closed during the writing, the last writer does the flush that `close` had to leave.
     if (closed_ && !staging_.is_writing()) flush_staging();
+    if (!is_written) {
+        pool().to_producers.notify_one(); // The row's room is free again.
+        fail({"push: out of memory for the sample's sequences, so it was not taken."});
+    }
     // The rows are in this core's cache now. Leaving the batch to a waiting consumer is a third slower.
     try_make_batch(lock);
     return PushResult::accepted;

@@ -64,6 +64,10 @@ inline const Part& part_for(const PushedSample& sample, const Schema& schema, st
 
 [[noreturn]] TENSORLOADER_COLD inline void fail_part(const Field& field, const Part& given) {
     const Index bytes = std::ssize(given.bytes());
+    if (field.shape.is_variable())
+        fail({"push: the field ", describe(field), " takes up to 2^31 - 1 whole entries of ", entry_bytes(field),
+              " bytes of ", facts(field.dtype).cpp_name, ", not ", bytes, " bytes",
+              given.dtype() ? join({" of ", facts(*given.dtype()).cpp_name}) : "", "."});
     if (!given.dtype())
         fail({"push: the field ", describe(field), " takes ", bytes_of(field), " bytes, not ", bytes, "."});
     fail({"push: the field ", describe(field), " takes ", field.shape.elements(), " of ", facts(field.dtype).cpp_name,
@@ -82,7 +86,11 @@ inline void check_sample(const PushedSample& sample, const Schema& schema, std::
     for (std::size_t field = 0; field < schema.size(); ++field) {
         const Part& given = part_for(sample, schema, field);
         const bool type_fits = !given.dtype() || *given.dtype() == schema[field].dtype;
-        if (!type_fits || std::ssize(given.bytes()) != field_bytes[field]) fail_part(schema[field], given);
+        const Index bytes = std::ssize(given.bytes());
+        const bool size_fits = schema[field].shape.is_variable()
+                                   ? bytes % field_bytes[field] == 0 && bytes / field_bytes[field] <= max_entries
+                                   : bytes == field_bytes[field];
+        if (!type_fits || !size_fits) fail_part(schema[field], given);
     }
 }
 

@@ -4,76 +4,126 @@
 #include <tensorloader/core/paged.hpp>
 #include <tensorloader/loader/batch_info.hpp>
 #include <tensorloader/loader/options.hpp>
+#include <tensorloader/sampler/any_sampler.hpp>
 
 #include <algorithm>
+#include <span>
 
 namespace tensorloader::detail {
 
-/// An epoch's order is cut into global batches of `world` * `batch_size` positions, and each rank takes a contiguous
-/// part of each.
+/// An epoch's order is cut into steps, and each rank takes a contiguous part of each. A step is a global batch of
+/// `world`
+/// * `batch_size` positions. But if the order comes cut into batches, as ByLength's does, a step is `world` of those.
+/// Samples in the first case, and batches in the second, are here called units.
 class Schedule {
 public:
     explicit Schedule(const LoaderOptions& options)
         : batch_size_(options.batch_size), tail_(options.tail), shard_(options.shard),
-          global_size_(capped_product(options.batch_size, options.shard.world)),
+          step_units_(options.batching ? options.shard.world : capped_product(options.batch_size, options.shard.world)),
           batches_per_update_(options.batches_per_update) {}
 
-    /// The batches that each rank gets from an epoch of `samples`.
-    Index batches(Index samples) const {
-        return tail_ == Tail::drop ? usable(samples) / global_size_ : divide_up(samples, global_size_);
+    /// The batches that each rank gets from an epoch.
+    Index batches(const AnyOrder& order) const {
+        const Index units = Units(order).count();
+        return tail_ == Tail::drop ? usable(units) / step_units_ : divide_up(units, step_units_);
     }
 
-    /// Whether an epoch of `samples` has another global batch from `offset` on.
-    bool has_batch(Index offset, Index samples) const {
-        return tail_ == Tail::drop ? usable(samples) - offset >= global_size_ : offset < samples;
+    /// Whether the epoch has another step from `offset` on.
+    bool has_batch(Index offset, const AnyOrder& order) const {
+        const Units units(order);
+        return has_step(units.unit_at(offset), units.count());
     }
 
-    /// The most rows in a batch of an epoch of `samples`.
+    /// The most rows in a batch of an epoch of `samples` that does not come cut into batches.
     Index most_rows(Index samples) const {
         return tail_ == Tail::pad ? batch_size_ : std::min(batch_size_, divide_up(samples, shard_.world));
     }
 
-    /// This rank's part of the global batch that starts `at`, in an epoch of `samples`. A short global batch is divided
-    /// evenly, and the lowest ranks take one more each of the samples that are left over.
-    BatchInfo batch_at(Position at, Index samples) const {
-        const Index end = end_of(at, samples);
-        const Index each = (end - at.offset) / shard_.world;
-        const Index left_over = (end - at.offset) % shard_.world;
+    /// The same for any epoch.
+    Index most_rows(const AnyOrder& order) const {
+        const std::span<const Index> starts = order.batch_starts();
+        if (starts.empty() || tail_ == Tail::pad) return most_rows(order.size());
+        Index most = 0;
+        for (std::size_t batch = 1; batch < starts.size(); ++batch)
+            most = std::max(most, starts[batch] - starts[batch - 1]);
+        return most;
+    }
+
+    /// This rank's part of the step that starts `at`. A short step is divided evenly, and the lowest ranks take one
+    /// more each of the units that are left over.
+    BatchInfo batch_at(Position at, const AnyOrder& order) const {
+        const Units units(order);
+        const Index first = units.unit_at(at.offset);
+        const Index in_step = std::min(step_units_, units.count() - first);
+        const Index each = in_step / shard_.world;
+        const Index left_over = in_step % shard_.world;
+        const Index own_first = first + each * shard_.rank + std::min<Index>(shard_.rank, left_over);
+        const Index own_count = each + (shard_.rank < left_over ? 1 : 0);
         BatchInfo info;
         info.epoch = at.epoch;
-        info.first_row = each * shard_.rank + std::min<Index>(shard_.rank, left_over);
-        info.first = at.offset + info.first_row;
-        info.valid = each + (shard_.rank < left_over ? 1 : 0);
+        info.first = units.start_of(own_first);
+        info.first_row = info.first - at.offset;
+        info.valid = units.start_of(own_first + own_count) - info.first;
         info.size = tail_ == Tail::pad ? batch_size_ : info.valid;
-        info.epoch_size = samples;
+        info.epoch_batches = batches(order);
         // nvcc 13.0 crashes on a conditional between two aggregates inside a braced return, so this is an `if`.
-        info.next = {at.epoch, end};
-        if (!has_batch(end, samples)) info.next = {at.epoch + 1, 0};
+        info.next = {at.epoch, units.start_of(first + in_step)};
+        if (!has_step(first + in_step, units.count())) info.next = {at.epoch + 1, 0};
         return info;
     }
 
-    /// The same global batch, for the advice on paging. With `slots` in the ring, that many may be being read at once.
-    Progress progress_at(Position at, Index samples, Index slots, bool after_seek) const {
-        const Index lag = std::min(global_size_, max_size / max_slots) * slots;
-        return {.first = at.offset, .end = end_of(at, samples), .lag = lag, .after_seek = after_seek};
+    /// The same step, for the advice on paging. With `slots` in the ring, that many may be being read at once.
+    Progress progress_at(Position at, const AnyOrder& order, Index slots, bool after_seek) const {
+        const Units units(order);
+        const Index first = units.unit_at(at.offset);
+        const Index end = units.start_of(first + std::min(step_units_, units.count() - first));
+        const Index step_size = order.batch_starts().empty() ? step_units_ : end - at.offset;
+        const Index lag = std::min(step_size, max_size / max_slots) * slots;
+        return {.first = at.offset, .end = end, .lag = lag, .after_seek = after_seek};
+    }
+
+    /// Whether a step can start at this position.
+    static bool is_between_batches(Index offset, const AnyOrder& order) {
+        const Units units(order);
+        return units.start_of(units.unit_at(offset)) == offset;
     }
 
 private:
+    /// Converts between an order's positions and its units.
+    class Units {
+    public:
+        explicit Units(const AnyOrder& order) : starts_(order.batch_starts()), samples_(order.size()) {}
+
+        Index count() const { return starts_.empty() ? samples_ : std::ssize(starts_) - 1; }
+        Index start_of(Index unit) const { return starts_.empty() ? unit : starts_[unit]; }
+        /// The first that starts at the position or after it.
+        Index unit_at(Index offset) const {
+            return starts_.empty() ? offset
+                                   : std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+        }
+
+    private:
+        std::span<const Index> starts_;
+        Index samples_;
+    };
+
     /// A product that would overflow becomes a size that no epoch reaches, which behaves the same.
     static Index capped_product(Index a, Index b) { return a > max_size / b ? max_size + 1 : a * b; }
 
-    /// Under `Tail::drop`, the samples that are not in a short last update.
-    Index usable(Index samples) const {
-        if (batches_per_update_ == 1) return samples;
-        return samples - samples % capped_product(global_size_, batches_per_update_);
+    /// Under `Tail::drop`, the units that are not in a short last update.
+    Index usable(Index units) const {
+        if (batches_per_update_ == 1) return units;
+        return units - units % capped_product(step_units_, batches_per_update_);
     }
 
-    Index end_of(Position at, Index samples) const { return at.offset + std::min(global_size_, samples - at.offset); }
+    bool has_step(Index first, Index units) const {
+        return tail_ == Tail::drop ? usable(units) - first >= step_units_ : first < units;
+    }
 
     Index batch_size_;
     Tail tail_;
     Shard shard_;
-    Index global_size_;
+    Index step_units_;
     Index batches_per_update_;
 };
 

@@ -1,6 +1,7 @@
 // Holds pushed samples until they are put in a batch.
 #pragma once
 
+#include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/dataset/records.hpp>
 #include <tensorloader/loader/pushed_sample.hpp>
@@ -26,7 +27,11 @@ public:
         : offsets_(record_offsets(schema, field_alignment)), memory_(allocate(rows, offsets_.back())),
           data_(new RecordDataset(memory_->data(), rows, schema, offsets_, memory_)), notes_(rows), queue_(rows),
           shuffle_size_(shuffle_size), rng_(epoch_key(Purpose::shuffle_buffer, seed, 0)) {
-        for (const Field& field : schema) field_bytes_.push_back(bytes_of(field));
+        for (const Field& field : schema) {
+            field_bytes_.push_back(field.shape.is_variable() ? entry_bytes(field) : bytes_of(field));
+            sequence_values_.emplace_back(field.shape.is_variable() ? rows : 0);
+            if (field.shape.is_variable()) has_sequences_ = true;
+        }
         shuffle_buffer_.reserve(shuffle_size + 1);
         free_rows_.reserve(rows);
         for (Index row = rows - 1; row >= 0; --row) free_rows_.push_back(row);
@@ -43,7 +48,7 @@ public:
 
     /// Whether rows are so small that writing one under the lock is quicker than releasing the lock and taking it
     /// again.
-    bool has_small_rows() const { return offsets_.back() <= most_small_bytes; }
+    bool has_small_rows() const { return !has_sequences_ && offsets_.back() <= most_small_bytes; }
 
     /// Throws unless the sample fits the schema.
     void check(const PushedSample& sample) const { check_sample(sample, data_->schema, field_bytes_); }
@@ -57,14 +62,24 @@ public:
         return row;
     }
 
-    /// Copies a sample that has passed `check` into a row that the caller has reserved.
-    void write(Index row, const PushedSample& sample) const {
+    /// Copies a sample that has passed `check` into a row that the caller has reserved. It throws only if there is no
+    /// memory for a sequence.
+    void write(Index row, const PushedSample& sample) {
         const Schema& schema = data_->schema;
         std::byte* const start = memory_->data() + row * offsets_.back();
         for (std::size_t field = 0; field < schema.size(); ++field) {
             const std::span<const std::byte> bytes = part_for(sample, schema, field).bytes();
-            if (!bytes.empty()) std::memcpy(start + offsets_[field], bytes.data(), bytes.size());
+            if (schema[field].shape.is_variable())
+                store(start + offsets_[field], 0, keep_sequence(field, row, bytes));
+            else if (!bytes.empty())
+                std::memcpy(start + offsets_[field], bytes.data(), bytes.size());
         }
+    }
+
+    /// Gives back a reserved row that could not be written.
+    void abandon(Index row) {
+        --being_written_;
+        free_rows_.push_back(row);
     }
 
     /// Accepts a row that has been written, into the shuffle buffer.
@@ -123,6 +138,8 @@ public:
 private:
     static constexpr Index field_alignment = 8;
     static constexpr Index most_small_bytes = 2048;
+    /// A row keeps this much room for a sequence, however short its next one is.
+    static constexpr std::size_t most_idle_bytes = 64 << 10;
 
     /// What is known of the sample that a row holds.
     struct Note {
@@ -139,6 +156,15 @@ private:
         return std::make_shared<HostMemory>(rows * row_bytes);
     }
 
+    Sequence keep_sequence(std::size_t field, Index row, std::span<const std::byte> bytes) {
+        std::vector<std::byte>& values = sequence_values_[field][row];
+        // Every row would otherwise come to have the room of the longest sample.
+        const bool is_oversized = values.capacity() > std::max(most_idle_bytes, 4 * bytes.size());
+        if (is_oversized) values = std::vector<std::byte>();
+        values.assign(bytes.begin(), bytes.end());
+        return {.data = values.data(), .length = std::ssize(bytes) / field_bytes_[field]};
+    }
+
     void queue_random_row() {
         const Index count = std::ssize(shuffle_buffer_);
         if (count > 1) std::swap(shuffle_buffer_[rng_.below(count)], shuffle_buffer_.back());
@@ -146,8 +172,11 @@ private:
         shuffle_buffer_.pop_back();
     }
 
-    std::vector<Index> offsets_; ///< Where each field starts in a row, and then the row's length.
-    std::vector<Index> field_bytes_;
+    std::vector<Index> offsets_;     ///< Where each field starts in a row, and then the row's length.
+    std::vector<Index> field_bytes_; ///< Of a sample, or of an entry of a variable field.
+    /// For each variable field and each row, the values that the row's Sequence points to.
+    std::vector<std::vector<std::vector<std::byte>>> sequence_values_;
+    bool has_sequences_ = false;
     std::shared_ptr<HostMemory> memory_;
     Body data_;
     std::vector<Note> notes_; ///< One for each row.

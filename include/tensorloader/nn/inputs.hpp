@@ -9,10 +9,11 @@
 
 namespace tensorloader::nn::detail {
 
-/// The field's index in the schema. Throws if it is missing.
+/// The field's index in the schema. Throws if it is missing, or variable.
 inline std::size_t needed_field(const Schema& schema, const std::string& name) {
     const Index field = find_field(schema, name);
     if (field < 0) fail({"the model needs the field \"", name, "\", but the batch has ", list_names(schema), "."});
+    tensorloader::detail::require_fixed(schema[field], "the model");
     return field;
 }
 

@@ -14,7 +14,7 @@ namespace tensorloader {
 /// The field's elements, sample after sample, from one pass that reads no other field. `T` must hold every value of the
 /// field's type.
 template <Element T, Dataset Data> std::vector<T> column(Data data, const std::string& field) try {
-    const detail::FieldPass pass(std::move(data), field, "column");
+    const detail::FieldPass pass(std::move(data), field, "column", detail::VariableField::as_entries);
     const DType stored = pass.field().dtype;
     if (!detail::is_lossless(stored, dtype_of<T>))
         detail::fail({"column<", detail::facts(dtype_of<T>).cpp_name, ">(\"", field, "\"): the field is ",
@@ -26,17 +26,19 @@ template <Element T, Dataset Data> std::vector<T> column(Data data, const std::s
         detail::fail(
             {"column: ", pass.size(), " samples of ", detail::describe(pass.field()), " are over the limit of 1 TiB."});
 
-    std::vector<T> values(pass.size() * elements);
-    if (values.empty()) return values;
-    T* next = values.data();
+    std::vector<T> values;
+    if (elements == 0) return values;
+    if (!pass.is_variable()) values.reserve(pass.size() * elements);
     pass.run([&](const std::byte* rows, Index count) {
+        if (count == 0) return;
+        values.resize(values.size() + count * elements);
+        T* next = values.data() + values.size() - count * elements;
         if (stored == dtype_of<T>) {
             std::memcpy(static_cast<void*>(next), rows, count * elements * sizeof(T));
         } else {
             // Only a type of up to 32 bits fits in another, and a double holds all of its values.
             for (Index i = 0; i < count * elements; ++i) next[i] = static_cast<T>(detail::read_number(rows, stored, i));
         }
-        next += count * elements;
     });
     return values;
 } catch (...) {

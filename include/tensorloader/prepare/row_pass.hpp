@@ -18,8 +18,8 @@ namespace tensorloader::detail {
 /// by a loader that starts anew whenever they become more.
 class RowPass final : private FieldFinder {
 public:
-    explicit RowPass(Body data) : data_(std::move(data)), in_place_(*data_) {
-        for (const Field& field : data_->schema) columns_.push_back({nullptr, bytes_of(field)});
+    explicit RowPass(Body data) : data_(std::move(data)), in_place_(*data_), sequences_(data_->schema.size()) {
+        for (const Field& field : data_->schema) columns_.push_back({nullptr, column_bytes(field)});
     }
 
     /// The sample, at the position `index` of epoch 0. It is valid until the next call, whose index must be higher.
@@ -40,7 +40,11 @@ private:
             batch_end_ = batch_start_ + batch_.size();
         }
         const auto* rows = static_cast<const std::byte*>(batch_.field(name).data);
-        return rows + (index - batch_start_) * columns_[field].row_bytes;
+        const Index row = index - batch_start_;
+        if (!data_->schema[field].shape.is_variable()) return rows + row * columns_[field].row_bytes;
+        const Index first_byte = batch_.offsets(name)(row) * entry_bytes(data_->schema[field]);
+        sequences_[field] = {.data = rows + first_byte, .length = batch_.lengths(name)(row)};
+        return reinterpret_cast<const std::byte*>(&sequences_[field]);
     }
 
     void add_to_loader(const std::string& name, Index index) {
@@ -54,7 +58,8 @@ private:
 
     Body data_;
     FieldsInPlace in_place_;
-    std::vector<Column> columns_; ///< They have no memory, so a row turns to `find` for every field.
+    std::vector<Sequence> sequences_; ///< For each variable field, that of the present sample.
+    std::vector<Column> columns_;     ///< They have no memory, so a row turns to `find` for every field.
     ScratchStack scratch_{0};
     ReadContext context_{0, 0, 0, scratch_, BadSamples::fail};
     std::vector<std::string> asked_;       ///< The fields that the loader reads.

@@ -4,6 +4,7 @@
 #include <tensorloader/arch/cpu/stage_kernels.hpp>
 #include <tensorloader/dataset/tile.hpp>
 #include <tensorloader/prepare/transformed.hpp>
+#include <tensorloader/prepare/transformed_sequences.hpp>
 #include <tensorloader/transform/fold.hpp>
 
 namespace tensorloader::detail {
@@ -14,6 +15,10 @@ public:
         : DatasetBody(source->size, output_schema(fields), origin_of(*source, fields)), source_(std::move(source)),
           routes_(fields.size()), draws_(any_draws(fields)) {
         for (std::size_t field = 0; field < fields.size(); ++field) {
+            if (fields[field].sequence) {
+                routes_[field].sequences = std::make_unique<TransformedSequences>(fields[field], field);
+                continue;
+            }
             routes_[field] = {.kernels = cpu::StageKernels(fields[field], best_isa()),
                               .in_memory = source_->in_memory(field),
                               .is_copy = fields[field].is_copy()};
@@ -21,7 +26,10 @@ public:
     }
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
-        const auto must_be_read = [&](std::size_t field) { return rows.wants(field) && !routes_[field].in_memory; };
+        const auto must_be_read = [&](std::size_t field) {
+            const Route& route = routes_[field];
+            return route.sequences ? route.sequences->is_wanted(rows) : rows.wants(field) && !route.in_memory;
+        };
         const Tile tile(rows, source_->schema, must_be_read);
         for (std::size_t first = 0; first < indices.size(); first += tile.capacity()) {
             RowSet stored = tile.rows_from(first);
@@ -37,16 +45,18 @@ public:
     }
 
     FieldInMemory in_memory(std::size_t field) const override {
-        return routes_[field].is_copy ? routes_[field].in_memory : FieldInMemory();
+        const bool is_mask = field >= routes_.size();
+        return !is_mask && routes_[field].is_copy ? routes_[field].in_memory : FieldInMemory();
     }
 
     void advise(const PagingHint& hint) const override { source_->advise(hint); }
 
 private:
     struct Route {
-        cpu::StageKernels kernels;
-        FieldInMemory in_memory; ///< The stored field.
-        bool is_copy;
+        cpu::StageKernels kernels{};
+        FieldInMemory in_memory{}; ///< The stored field.
+        bool is_copy = false;
+        std::unique_ptr<TransformedSequences> sequences{}; ///< A variable field has this, and none of the above.
     };
 
     static bool any_draws(const std::vector<Stages>& fields) {
@@ -58,6 +68,7 @@ private:
     static Origin origin_of(const DatasetBody& source, const std::vector<Stages>& fields) {
         Origin from = source.derived_origin();
         if (any_draws(fields)) ++from.random_layers;
+        if (!from.meanings.empty()) from.meanings.resize(output_schema(fields).size()); // Masks have none.
         return from;
     }
 
@@ -89,8 +100,10 @@ private:
         const Key key = derive(epoch_key(Purpose::inner_transform, context.seed, context.epoch), layer(rows));
         const Borrowed<Index> room(context.scratch, indices.size());
         for (std::size_t field = 0; field < routes_.size(); ++field) {
-            if (!rows.wants(field)) continue;
             const Route& route = routes_[field];
+            for (Index row = 0; route.sequences && route.sequences->is_wanted(rows) && row < job.valid(); ++row)
+                route.sequences->make(job, row, stored.sequence(field, from + row), rows, to + row);
+            if (route.sequences || !rows.wants(field)) continue;
             StoredRows input{};
             if (route.in_memory) {
                 input = route.in_memory.locate(indices, room.values.data());

@@ -24,6 +24,12 @@ public:
     /// The whole order as plain data that a GPU can run, if it is Shuffle's. For any other order it is null.
     virtual const Permutation* permutation() const = 0;
 
+    /// If the order is cut into batches already, as ByLength's is, these are the position at which each starts and then
+    /// the order's size. For any other order there are none.
+    virtual std::span<const Index> batch_starts() const { return {}; }
+    /// The position whose sample a rejected row is to try, given one that was drawn near it, or -1 if none will do.
+    virtual Index replacement(Index /*rejected*/, Index drawn, int /*attempt*/) const { return drawn; }
+
 protected:
     explicit AnyOrder(Index size) : size_(size) {}
 

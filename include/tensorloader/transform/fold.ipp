@@ -13,6 +13,7 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& sche
             fail({"on(\"", transform.field, "\", ...): there is no such field. The dataset has ", list_names(schema),
                   "."});
     std::vector<Stages> fields(schema.size());
+    std::size_t output_count = schema.size();
     for (std::size_t i = 0; i < schema.size(); ++i) {
         StageBuilder builder(schema[i]);
         for (const Transform& transform : transforms) {
@@ -20,7 +21,11 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& sche
             for (const Step& step : transform.steps) builder.add(detail_step(step));
         }
         fields[i] = builder.finish();
+        if (!fields[i].sequence || !fields[i].sequence->has_mask()) continue;
+        fields[i].mask_field = output_count;
+        ++output_count;
     }
+    if (has_sequences(fields)) check_schema(output_schema(fields)); // A mask may have the name of another field.
     return fields;
 }
 

@@ -5,6 +5,7 @@
 #include <tensorloader/transform/step.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 namespace tensorloader::detail {
@@ -24,20 +25,22 @@ public:
         bool padded = false;         ///< Whether there has been a crop with padding.
     };
 
-    explicit StageBuilder(const Field& field) { start_plan(field); }
+    explicit StageBuilder(const Field& field);
 
-    void add(const StepBody& step) {
-        step_name_ = step.name;
-        step.add_to(*this);
-        check_field(plan.output);
+    void add(const StepBody& step);
+    Stages finish();
+
+    /// For a step that changes the length of a variable field. It refuses the step if the field has been padded.
+    SequenceSteps& unpadded_sequence() {
+        if (stages_.sequence->padding)
+            refuse({"the field has been padded already. Make pad the last step that changes its length."});
+        return *stages_.sequence;
     }
 
-    Stages finish() {
-        end_plan();
-        return std::move(stages_);
-    }
+    /// From here on each step is also folded into the padding's own plans.
+    void begin_padding() { padding_builder_ = std::make_unique<StageBuilder>(field()); }
 
-    /// The field after the steps so far.
+    /// The field after the steps so far. If it is variable, this is one entry of it.
     const Field& field() const { return plan.output; }
 
     /// Ends the present plan, and starts one that copies its output.
@@ -99,6 +102,7 @@ private:
     void end_plan();
 
     Stages stages_;
+    std::unique_ptr<StageBuilder> padding_builder_;
     const char* step_name_ = "";
     std::uint32_t steps_of_kind_[static_cast<int>(DrawKind::count)] = {};
 };

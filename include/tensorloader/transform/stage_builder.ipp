@@ -10,6 +10,31 @@
 
 namespace tensorloader::detail {
 
+TENSORLOADER_ENTRY StageBuilder::StageBuilder(const Field& field) {
+    if (field.shape.is_variable()) stages_.sequence = {.stored = field};
+    start_plan(field.shape.is_variable() ? entry_of(field) : field);
+}
+
+TENSORLOADER_ENTRY void StageBuilder::add(const StepBody& step) {
+    step_name_ = step.name;
+    if (step.takes == StepBody::Takes::sequences && !stages_.sequence)
+        refuse(
+            {describe(field()), " has a fixed shape, and this step is for a field whose first axis is tl::variable."});
+    if (step.takes == StepBody::Takes::fixed_shapes && stages_.sequence)
+        refuse({describe(stages_.sequence->stored),
+                " varies in length, and this step needs one shape for all samples. ",
+                "Give it one first, in a dataset of its own: transformed(data, {on(name, pad({.length = ...}))})."});
+    step.add_to(*this);
+    check_field(plan.output);
+    if (padding_builder_ && step.takes == StepBody::Takes::any) padding_builder_->add(step);
+}
+
+TENSORLOADER_ENTRY Stages StageBuilder::finish() {
+    end_plan();
+    if (padding_builder_) stages_.sequence->padding->plans = padding_builder_->finish().plans;
+    return std::move(stages_);
+}
+
 TENSORLOADER_COLD TENSORLOADER_ENTRY void StageBuilder::start_plan(const Field& source) {
     plan = {.source = source, .output = source};
     plan.geometry.source_width = source.shape.elements();

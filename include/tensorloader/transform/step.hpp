@@ -20,7 +20,14 @@ class StageBuilder;
 /// The shared inside of a Step. Each file of steps/ derives one class from it.
 class StepBody {
 public:
-    explicit StepBody(const char* function) : name(function) {}
+    /// The fields that a step can be given.
+    enum class Takes {
+        fixed_shapes, ///< It needs to see a whole sample.
+        any,          ///< It treats each element by itself, so it can be given a variable field an entry at a time.
+        sequences     ///< It changes the length of a variable field.
+    };
+
+    explicit StepBody(const char* function, Takes fields = Takes::fixed_shapes) : name(function), takes(fields) {}
     virtual ~StepBody() = default;
 
     /// Checks the step against the field so far, and folds it into the builder's plan. If it does not fold, it begins a
@@ -28,6 +35,7 @@ public:
     virtual void add_to(StageBuilder& builder) const = 0;
 
     const char* const name; ///< The function that made the step, for errors.
+    const Takes takes;
 };
 
 } // namespace detail

@@ -8,7 +8,9 @@
 #include <tensorloader/transform/steps/channels_last.hpp>
 #include <tensorloader/transform/steps/normalize.hpp>
 #include <tensorloader/transform/steps/one_hot.hpp>
+#include <tensorloader/transform/steps/pad.hpp>
 #include <tensorloader/transform/steps/random_crop.hpp>
 #include <tensorloader/transform/steps/random_flip.hpp>
 #include <tensorloader/transform/steps/reshape.hpp>
 #include <tensorloader/transform/steps/scale.hpp>
+#include <tensorloader/transform/steps/truncate.hpp>

@@ -80,7 +80,7 @@ TEST_CASE("a thread that has never used CUDA can work on the last device under a
 
 TEST_CASE("a field that another library holds is on the batch's device, and outlives the batch") {
     DataLoader loader(counting(100), {.batch_size = 2, .slots = 2}, Cuda{.device = 0});
-    const tl::detail::SharedField field(detail_lease(loader.next()), "x", "a test");
+    const tl::detail::SharedField field(detail_lease(loader.next()), "x", tl::FieldPart::values, "a test");
     for (int taken = 0; taken < 5; ++taken) loader.next();
     List held(2);
     gpu::copy(held.data(), field.data, 16, cudaMemcpyDeviceToHost, nullptr);
@@ -123,4 +123,17 @@ TEST_CASE("a dataset that is uploaded in several pieces arrives whole") {
 TEST_CASE("a bad device id is refused") {
     CHECK_ERROR("Cuda{.device = 999}: cudaErrorInvalidDevice", Loader<Cuda>(counting(1), {}, {.device = 999}));
     CHECK_ERROR("Cuda{.device = -1}", Loader<Cuda>(counting(1), {}, {.device = -1}));
+}
+
+TEST_CASE("a resident shuffle gives its indices when they are asked for, also through a clone") {
+    const tl::LoaderOptions options{.batch_size = 7, .sampler = tl::Shuffle{}, .shard = {1, 2}};
+    Loader<Cuda> loader(counting(100), options, {.residency = tl::Residency::device});
+    for (int taken = 0; taken < 12; ++taken) {
+        const tl::Batch<Cuda> batch = loader.next();
+        const List from_clone = taken % 3 == 0 ? batch.clone().indices() : batch.to_host().indices();
+        CHECK(from_clone == xs(batch));
+        const tl::Batch<Cuda> next = loader.next();
+        const List direct(next.indices().begin(), next.indices().end());
+        CHECK(direct == xs(next));
+    }
 }

@@ -20,7 +20,7 @@ public:
     }
 
     void fill(Buffers& buffers, const BatchJob& job) const override {
-        filler_.fill(job, buffers.outputs, static_cast<HostBuffers&>(buffers).workspace);
+        filler_.fill(job, buffers, static_cast<HostBuffers&>(buffers).workspace);
     }
 
 private:

@@ -4,9 +4,11 @@
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/cpu/kernel.hpp>
 #include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/arch/cpu/sequence_writer.hpp>
 #include <tensorloader/arch/cpu/stage_kernels.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
+#include <tensorloader/arch/place_sequences.hpp>
 #include <tensorloader/arch/read_rows.hpp>
 #include <tensorloader/core/isa.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
@@ -21,8 +23,9 @@
 
 namespace tensorloader::detail::cpu {
 
-/// Makes the batches of one pipeline. Each field takes one of three routes, which is chosen once:
+/// Makes the batches of one pipeline. Each field takes one of four routes, which is chosen once:
 ///
+/// - If the field is variable, the dataset says where each sequence lies, and a SequenceWriter takes it from there.
 /// - If the field is in memory, its first kernel gathers the rows from where they lie.
 /// - Otherwise, if its steps change nothing, the dataset reads it straight into the output, and no kernel runs.
 /// - Otherwise the dataset reads it into the workspace, and its first kernel takes the rows from there.
@@ -33,6 +36,13 @@ public:
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Stages& stages = pipeline_->fields[field];
             Route& route = routes_[field];
+            if (stages.sequence) {
+                route.stored_bytes = sizeof(Sequence);
+                route.sequence_writer = std::make_unique<SequenceWriter>(stages, isa);
+                reads_dataset_ = true;
+                has_sequences_ = true;
+                continue;
+            }
             route.in_memory = pipeline_->data->in_memory(field);
             route.stored_bytes = bytes_of(stages.source());
             route.output_bytes = bytes_of(stages.output());
@@ -49,30 +59,36 @@ public:
             const Route& route = routes_[field];
             if (!route.in_memory && !route.read_into_output) workspace_row_bytes[field] = route.stored_bytes;
         }
-        return {output_schema(pipeline_->fields), workspace_row_bytes, rows};
+        return {pipeline_->fields, workspace_row_bytes, rows};
     }
 
-    /// Writes the job's batch to `outputs`, which has one pointer a field. The rows that pad a short batch become
-    /// zeros. Threads may call this at once, each with outputs and a workspace of its own.
-    void fill(const BatchJob& job, std::span<std::byte* const> outputs, Workspace& workspace) const {
+    /// Writes the job's batch to `batch`. The rows that pad a short batch become zeros, or empty sequences.
+    /// Threads may call this at once, each with outputs and a workspace of its own.
+    void fill(const BatchJob& job, BatchMemory& batch, Workspace& workspace) const {
+        const std::vector<std::byte*>& outputs = batch.outputs;
         const Index valid = job.valid();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Index row_bytes = routes_[field].output_bytes;
             if (routes_[field].read_into_output) workspace.columns[field] = {outputs[field], row_bytes};
-            if (job.size > valid) std::memset(outputs[field] + valid * row_bytes, 0, (job.size - valid) * row_bytes);
+            if (job.size > valid && row_bytes > 0)
+                std::memset(outputs[field] + valid * row_bytes, 0, (job.size - valid) * row_bytes);
         }
-        if (valid == 0) return;
 
         if (reads_dataset_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
+        if (has_sequences_)
+            place_sequences(pipeline_->fields, job, workspace.columns.data(), workspace.sequence_memory, batch);
         if (valid <= largest_small_batch) prefetch_first_rows(job);
 
         const Key key = job.transform_key();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const StageKernels& kernels = routes_[field].kernels;
-            if (kernels.empty()) continue;
+            if (routes_[field].sequence_writer) write_sequences(field, job, batch, workspace);
+            if (kernels.empty() || valid == 0) continue;
             const StoredRows rows = find_rows(field, job, workspace);
             kernels.run(job, {rows, outputs[field], key, job.first_position}, workspace.scratch);
         }
+        // If the arena has to grow, it does so as part of the batch that needed it.
+        if (reads_dataset_) workspace.scratch.sequences.reset();
     }
 
 private:
@@ -83,6 +99,7 @@ private:
         Index stored_bytes = 0; ///< The size of a stored row.
         Index output_bytes = 0; ///< The size of an output row.
         StageKernels kernels;   ///< There are none if the field is read into the output, or has no elements.
+        std::unique_ptr<SequenceWriter> sequence_writer; ///< A variable field has this, and no kernels.
     };
 
     /// A batch of at most this many rows has its first rows prefetched before any kernel runs.
@@ -99,6 +116,14 @@ private:
             const Index bytes = std::min(route.stored_bytes, most_prefetched_bytes);
             for (Index row = 0; row < count; ++row) prefetch(route.in_memory.address_of(job.indices[row]), bytes);
         }
+    }
+
+    void write_sequences(std::size_t field, const BatchJob& job, const BatchMemory& batch, Workspace& workspace) const {
+        const Stages& stages = pipeline_->fields[field];
+        std::byte* mask = stages.sequence->has_mask() ? batch.outputs[stages.mask_field] : nullptr;
+        routes_[field].sequence_writer->write(job, sequences_in(workspace.columns[field], job),
+                                              batch.sequences[field].width, batch.outputs[field], mask,
+                                              workspace.scratch);
     }
 
     /// Says where a field's stored rows are. The next call may overwrite the list that the result points to.
@@ -118,6 +143,7 @@ private:
     SharedPipeline pipeline_;
     std::vector<Route> routes_;  ///< There is one a field.
     bool reads_dataset_ = false; ///< Whether any field is not in memory.
+    bool has_sequences_ = false;
 };
 
 } // namespace tensorloader::detail::cpu

@@ -5,10 +5,8 @@
 
 #include <cuda_runtime.h>
 
-#include <algorithm>
 #include <mutex>
 #include <new>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -30,30 +28,30 @@ struct Consumer {
     }
 };
 
-/// A use lasts from `begin` to `end`. It is always on the consumer's stream, and may be on further ones. Before a slot
-/// is written again, either the host or the consumer's stream must wait for the last use. Only `end` and the destructor
-/// select the device themselves.
+/// A use lasts from the handing over of a batch to `end`. It is always on the consumer's stream, and may be on further
+/// ones. Before a slot is written again, either the host or the stream that writes must wait for the last use. Only
+/// `end` and `wait_at_end` select the device themselves.
 class BatchUsers {
 public:
     explicit BatchUsers(Consumer consumer) : consumer_(consumer), consumer_done_(make_event()) {}
     BatchUsers(const BatchUsers&) = delete;
     BatchUsers& operator=(const BatchUsers&) = delete;
 
-    /// It waits for events, not streams, so it is safe after the caller has destroyed those.
-    ~BatchUsers() {
+    ~BatchUsers() { wait_at_end(); }
+
+    /// For destructors. It waits for events, not streams, so it is safe after the caller has destroyed those.
+    void wait_at_end() const noexcept {
         const DeviceScope scope(consumer_.device, std::nothrow);
         tolerate(cudaEventSynchronize(consumer_done_.get()));
         for (const Further& further : further_) tolerate(cudaEventSynchronize(further.done.get()));
     }
 
-    /// `scope` is the one in which the calling thread takes the batch.
-    void begin(const DeviceScope& scope) {
-        taker_ = scope.was_current() ? std::this_thread::get_id() : std::thread::id();
-    }
-
     /// Has `stream` wait for what is on the consumer's stream so far, and makes it part of this use. Threads that share
     /// the batch may call this at once.
     void add(cudaStream_t stream) {
+        if (Consumer{consumer_.device, stream}.unambiguous_stream() == cudaStreamPerThread)
+            fail({"batch.use_on: a per-thread default stream is another one on the thread that drops the batch. Use a "
+                  "stream that you have created."});
         const std::lock_guard lock(mutex_);
         Further& further = place_for(stream);
         // A stream of another device fails here, and not when the batch is dropped, where nobody could be told.
@@ -84,13 +82,14 @@ public:
         }
     }
 
-    /// Orders the consumer's stream after the last use. Usually that was on this stream alone, which needs no call.
-    void wait_on_stream() {
-        // The last use may have been on another thread's stream.
-        if (consumer_.unambiguous_stream() == cudaStreamPerThread) order_after(consumer_done_.get());
+    /// Orders a stream after the last use. If it is the consumer's, and the use was on that alone, this needs no call.
+    void wait_on(cudaStream_t stream) {
+        // A per-thread stream may have been another thread's then.
+        const bool is_in_order = stream == consumer_.unambiguous_stream() && stream != cudaStreamPerThread;
+        if (!is_in_order) order_after(consumer_done_.get(), stream);
         for (Further& further : further_) {
             if (further.state != State::ended) continue;
-            order_after(further.done.get());
+            order_after(further.done.get(), stream);
             further.state = State::free;
         }
     }
@@ -119,9 +118,9 @@ private:
     }
 
     void mark_end(cudaEvent_t event, cudaStream_t stream) const noexcept {
-        // The thread that took the batch is almost surely still on its device. If it is not, the record either works
-        // all the same or is refused, so it need not ask first.
-        if (taker_ == std::this_thread::get_id() && try_record(event, stream)) return;
+        // This saves a call. CUDA refuses it only for stream 0 on another device than ours, and then we try again
+        // below.
+        if (thread_has_context && try_record(event, stream)) return;
         const DeviceScope scope(consumer_.device, std::nothrow);
         // Without the event, only waiting here keeps the next fill from overtaking the caller's work.
         if (!try_record(event, stream)) tolerate(cudaStreamSynchronize(stream));
@@ -133,14 +132,13 @@ private:
         return status == cudaSuccess;
     }
 
-    void order_after(cudaEvent_t event) const {
-        check(cudaStreamWaitEvent(consumer_.stream, event, 0), {"ordering a batch after the work on an earlier one"});
+    static void order_after(cudaEvent_t event, cudaStream_t stream) {
+        check(cudaStreamWaitEvent(stream, event, 0), {"ordering a batch after the work on an earlier one"});
     }
 
     Consumer consumer_;
     Event consumer_done_;
     std::vector<Further> further_;
-    std::thread::id taker_; ///< The thread that took the batch, if the device was its current one.
     std::mutex mutex_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
+#include <tensorloader/arch/batch_copy.hpp>
 #include <tensorloader/arch/cuda/batch_users.hpp>
 #include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
@@ -10,8 +11,8 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -46,21 +47,24 @@ public:
 
     std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
         const DeviceScope scope(consumer_.device);
-        const HostLayout layout(schema, {}, rows);
-        const SlotBytes sizes{.pinned = rows * Index{sizeof(Index)}, .device = layout.output_bytes()};
+        const SlotBytes sizes{.pinned = rows * Index{sizeof(Index)}, .device = bytes_of_copy(*this, schema, rows)};
         auto twin = std::make_unique<DeviceBuffers>(consumer_, sizes);
         twin->indices = reinterpret_cast<Index*>(twin->pinned());
-        for (std::size_t i = 0; i < schema.size(); ++i)
-            twin->outputs.push_back(twin->device() + layout.output_offset(i));
-        copy_to(*twin, schema, rows, cudaMemcpyDeviceToDevice);
+        complete_indices();
+        std::copy_n(indices, rows, twin->indices);
+        copy_batch(*this, schema, rows, twin->device(), *twin, [&](void* to, const void* from, Index bytes) {
+            copy_part(to, from, bytes, cudaMemcpyDeviceToDevice);
+        });
         return twin;
     }
 
     /// Copies the first `rows` rows to host memory, and waits for the consumer's stream.
     std::unique_ptr<Buffers> to_host(const Schema& schema, Index rows) const {
         const DeviceScope scope(consumer_.device);
-        auto result = std::make_unique<HostBuffers>(HostLayout(schema, {}, rows), Pages::ordinary);
-        copy_to(*result, schema, rows, cudaMemcpyDeviceToHost);
+        complete_indices();
+        auto result = std::make_unique<HostCopy>(*this, schema, rows, [&](void* to, const void* from, Index bytes) {
+            copy_part(to, from, bytes, cudaMemcpyDeviceToHost);
+        });
         check(cudaStreamSynchronize(consumer_.stream), {"copying a batch to the host"});
         return result;
     }
@@ -70,15 +74,11 @@ protected:
 
 private:
     /// Copies on the consumer's stream, so the copy has whatever the caller has written to the batch there.
-    void copy_to(Buffers& target, const Schema& schema, Index rows, cudaMemcpyKind kind) const {
-        std::memcpy(target.indices, indices, rows * sizeof(Index));
-        try {
-            for (std::size_t i = 0; i < schema.size(); ++i)
-                copy(target.outputs[i], outputs[i], rows * bytes_of(schema[i]), kind, consumer_.stream);
-        } catch (const Error&) {
-            tolerate(cudaStreamSynchronize(consumer_.stream)); // The target is about to be freed.
-            throw;
-        }
+    void copy_part(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const try {
+        copy(to, from, bytes, kind, consumer_.stream);
+    } catch (const Error&) {
+        tolerate(cudaStreamSynchronize(consumer_.stream)); // The target of the parts before is about to be freed.
+        throw;
     }
 
     Consumer consumer_;

@@ -17,9 +17,12 @@ namespace tensorloader::detail::cuda {
 /// Says why the data cannot be resident on any device. The text is empty if it can.
 inline std::string obstacle_to_residency(const Pipeline& pipeline) {
     if (pipeline.rows_change) return "pushed samples are not there in advance";
-    for (std::size_t i = 0; i < pipeline.fields.size(); ++i)
-        if (!pipeline.data->in_memory(i))
-            return join({"the field \"", pipeline.fields[i].source().name, "\" does not lie in memory"});
+    for (std::size_t i = 0; i < pipeline.fields.size(); ++i) {
+        const std::string& name = pipeline.fields[i].source().name;
+        if (pipeline.fields[i].sequence)
+            return join({"the field \"", name, "\" varies in length, and such fields are streamed"});
+        if (!pipeline.data->in_memory(i)) return join({"the field \"", name, "\" does not lie in memory"});
+    }
     return "";
 }
 
@@ -47,7 +50,9 @@ inline Residency choose_residency(Residency asked, const Pipeline& pipeline) {
         fail({"Residency::device: ", obstacle, ". Use Residency::host or Residency::automatic."});
     if (asked == Residency::device) return asked;
 
-    // Half of the free memory is left for the model. But streaming saves nothing if its slots would hold all the data.
+    // Half of the free memory is left for the model. A streaming slot holds its stored rows as well as its outputs, so
+    // if the slots have as many rows as the data, streaming takes even more memory, and the slots are no reason to
+    // choose it.
     const bool streaming_is_smaller = pipeline.ring_rows < pipeline.data->size;
     const double needed = data_bytes + (streaming_is_smaller ? slot_bytes : 0);
     return obstacle.empty() && needed <= room / 2 ? Residency::device : Residency::host;

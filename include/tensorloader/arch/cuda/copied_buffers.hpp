@@ -10,13 +10,16 @@
 #include <concepts>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
 namespace tensorloader::detail::cuda {
 
-/// Two waits order the work on it. The consumer's stream waits for the copy when the batch is handed over. And the
-/// thread that refills the slot first waits for the caller's work, which came after the copy, so that both buffers are
-/// then free. A copy stream never waits, so no slot can hold up another's copy.
+/// Three waits order the work on it:
+///
+/// - The host waits for the last copy before it rewrites the pinned buffer.
+/// - The copy waits for the caller's work on the last batch.
+/// - The caller's stream waits for the copy when the batch is handed over.
 class CopiedBuffers : public DeviceBuffers {
 public:
     /// A fill copies the first `copied_bytes` of the pinned buffer to the start of the device buffer.
@@ -25,36 +28,41 @@ public:
         : DeviceBuffers(consumer, bytes, std::move(kernel_inputs)), copied_bytes_(copied_bytes),
           streams_(std::move(streams)) {}
 
-    ~CopiedBuffers() override {
-        const DeviceScope scope(gpu, std::nothrow);
-        tolerate(cudaEventSynchronize(copied_.get()));
-    }
+    ~CopiedBuffers() override { wait_for_copy(); }
 
-    /// Waits until the buffers are free, calls `write_pinned()` and queues the copy.
+    /// Waits until the pinned memory is free, calls `write_pinned()` and queues the copy.
     template <std::invocable WritePinned> void fill(WritePinned write_pinned) {
-        const DeviceScope scope(gpu);
-        // A batch that a seek discarded was never handed over, so nothing has waited for its copy.
-        if (copy_is_unawaited_) check(cudaEventSynchronize(copied_.get()), {"waiting for a batch's copy"});
-        users().wait_on_host();
+        std::optional<DeviceScope> scope;
+        if (!thread_has_context) scope.emplace(gpu);
+        check(cudaEventSynchronize(copied_.get()), {"waiting for a batch's copy"});
         write_pinned();
 
         cudaStream_t stream = streams_->next();
-        copy(device(), pinned(), copied_bytes_, cudaMemcpyHostToDevice, stream);
-        copy_is_unawaited_ = true;
-        const cudaError_t marked = cudaEventRecord(copied_.get(), stream);
-        if (marked != cudaSuccess) tolerate(cudaStreamSynchronize(stream)); // No event covers the copy.
-        check(marked, {"marking a batch's copy"});
+        try {
+            users().wait_on(stream);
+            copy(device(), pinned(), copied_bytes_, cudaMemcpyHostToDevice, stream);
+            copy_further(stream);
+            check(cudaEventRecord(copied_.get(), stream), {"marking a batch's copy"});
+        } catch (const Error&) {
+            tolerate(cudaStreamSynchronize(stream)); // No event covers what was queued.
+            throw;
+        }
     }
 
     void hand_over() final {
         const DeviceScope scope(gpu); // Stream 0 means that of the current device.
-        users().begin(scope);
         check(cudaStreamWaitEvent(consumer().stream, copied_.get(), 0), {"ordering the caller's stream after a batch"});
-        copy_is_unawaited_ = false;
         after_copy();
     }
 
 protected:
+    void wait_for_copy() const noexcept {
+        const DeviceScope scope(gpu, std::nothrow);
+        tolerate(cudaEventSynchronize(copied_.get()));
+    }
+
+    /// Queues the copy of whatever else the batch has in pinned memory.
+    virtual void copy_further(cudaStream_t /*stream*/) {}
     /// Queues on the consumer's stream whatever else the batch needs.
     virtual void after_copy() {}
 
@@ -62,7 +70,6 @@ private:
     Index copied_bytes_;
     std::shared_ptr<CopyStreams> streams_;
     Event copied_ = make_event();
-    bool copy_is_unawaited_ = false;
 };
 
 } // namespace tensorloader::detail::cuda

@@ -10,8 +10,9 @@
 
 namespace tensorloader::detail::cuda {
 
-/// There are two, so that one copy can start while the other stream marks the end of the last. More would gain nothing,
-/// as they share one bus, and would take hardware queues from the caller's streams: by default a process has eight.
+/// There are two, so that one copy can start while the other stream waits or marks the end of the last. More would gain
+/// nothing, as they share one bus, and would take hardware queues from the caller's streams: by default a process has
+/// eight.
 class CopyStreams {
 public:
     /// Gives them in turn. Threads may call this at once.

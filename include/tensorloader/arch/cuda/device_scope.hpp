@@ -12,6 +12,9 @@
 
 namespace tensorloader::detail::cuda {
 
+/// How many PushedContext objects this thread has now.
+inline thread_local int pushed_contexts = 0;
+
 /// Makes a device current for as long as it lives, and then leaves the thread just as it was.
 ///
 /// cudaSetDevice cannot do that. A thread that has never used CUDA says that it is on device 0, and going back there
@@ -19,11 +22,15 @@ namespace tensorloader::detail::cuda {
 /// driver's stack, which the runtime follows, and pops it at the end.
 class PushedContext {
 public:
-    explicit PushedContext(int device) noexcept { status_ = push(device); }
+    explicit PushedContext(int device) noexcept {
+        ++pushed_contexts;
+        status_ = push(device);
+    }
     PushedContext(const PushedContext&) = delete;
     PushedContext& operator=(const PushedContext&) = delete;
 
     ~PushedContext() {
+        --pushed_contexts;
         CUcontext popped = nullptr;
         if (status_ == cudaSuccess) driver_.pop_context(&popped);
         if (retained_) driver_.release_context(handle_);
@@ -52,6 +59,10 @@ private:
     cudaError_t status_ = cudaSuccess;
 };
 
+/// Whether this thread has been seen on a device that we work on, and so has a context of its own. Calls that name
+/// their streams and events then need no DeviceScope, which saves asking for the current device.
+inline thread_local bool thread_has_context = false;
+
 /// Makes a device current for as long as it lives. If the device is current already, it costs one call.
 class DeviceScope {
 public:
@@ -64,12 +75,12 @@ public:
         int current = 0;
         status_ = cudaGetDevice(&current);
         if (status_ == cudaSuccess && current != device) status_ = pushed_.emplace(device).status();
+        // Within an outer scope's push, the device is current though the thread has no context of its own.
+        if (status_ == cudaSuccess && pushed_contexts == 0) thread_has_context = true;
         tolerate(status_);
     }
 
     cudaError_t status() const { return status_; }
-    /// Whether the thread was on this device before.
-    bool was_current() const { return status_ == cudaSuccess && !pushed_; }
 
 private:
     std::optional<PushedContext> pushed_;

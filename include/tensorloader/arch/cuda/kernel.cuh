@@ -1,7 +1,8 @@
-// The loader's one kernel. It gathers, crops, flips, transposes, normalises and converts one stage of every field.
-// tiling.hpp says how the work is divided.
+// The loader's main kernel, and the launches. It gathers, crops, flips, transposes, normalises and converts one stage
+// of every field. tiling.hpp says how the work is divided.
 #pragma once
 
+#include <tensorloader/arch/cuda/pad_kernel.cuh>
 #include <tensorloader/arch/cuda/strip_loops.cuh>
 #include <tensorloader/arch/cuda/strips.cuh>
 #include <tensorloader/arch/cuda/tasks.hpp>
@@ -22,7 +23,7 @@
 
 namespace tensorloader::detail::cuda {
 
-/// The last task whose first block is not after this block. Tasks without blocks are so passed over.
+/// The last task whose first block is not after this block. That skips any task that has no blocks.
 __device__ inline const StageTask& task_of_block(const StageTask* tasks, unsigned count) {
     unsigned low = 0;
     unsigned high = count;
@@ -83,7 +84,8 @@ __global__ void __launch_bounds__(Threads)
     __shared__ GroupRows rows;
     if (threadIdx.x < valid_rows) {
         const Index row = first_row + threadIdx.x;
-        rows.stored[threadIdx.x] = task.stored + stored_row_index(batch, row) * task.stored_row_bytes;
+        const std::byte* stored = task.stored != nullptr ? task.stored : batch.stored;
+        rows.stored[threadIdx.x] = stored + stored_row_index(batch, row) * task.stored_row_bytes;
         if (tiling.has_image_lines)
             rows.windows[threadIdx.x] = task.geometry.window(derive(batch.key, batch.first_position + row));
     }
@@ -103,13 +105,22 @@ __global__ void __launch_bounds__(Threads)
         make_strip(task, RowStrip(task, rows, valid_rows, strip), coefficients, output);
 }
 
-TENSORLOADER_CUDA_ENTRY cudaError_t launch_kernel(const Launch& launch, const BatchTask& batch, cudaStream_t stream) {
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_expand(const Launch& launch, const BatchTask& batch, cudaStream_t stream) {
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(launch.blocks);
     config.blockDim = dim3(threads_in_a_block);
     config.stream = stream;
     return cudaLaunchKernelEx(&config, expand<threads_in_a_block>, launch.tasks, launch.task_count, launch.coefficients,
                               launch.slot, batch);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_pad(const PadTask& task, cudaStream_t stream) {
+    const Divisor blocks_in_a_row(divide_up(task.row_units, padded_units_in_a_block));
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(task.rows * blocks_in_a_row.value()));
+    config.blockDim = dim3(threads_in_a_block);
+    config.stream = stream;
+    return cudaLaunchKernelEx(&config, pad_rows<threads_in_a_block>, task, blocks_in_a_row);
 }
 
 } // namespace tensorloader::detail::cuda

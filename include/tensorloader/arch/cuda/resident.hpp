@@ -25,7 +25,7 @@
 
 namespace tensorloader::detail::cuda {
 
-/// It has no workers: the host only computes a batch's indices, which takes less time than waking a thread.
+/// It has no workers. The host at most computes a batch's indices, and for Shuffle not even those.
 class ResidentBackend final : public Backend {
 public:
     /// Every field must lie in memory, and the consumer's device must be current.
@@ -36,6 +36,7 @@ public:
         auto data = std::make_shared<DeviceData>(DeviceData{.tasks = StageTasks(pipeline_->fields, uploads_.get())});
         for (std::size_t i = 0; i < pipeline_->fields.size(); ++i) data->fields.push_back(upload_field(i));
         data_ = std::move(data);
+        shuffles = doubtful_fields_.empty(); // The check of labels needs the indices.
     }
 
     std::unique_ptr<Buffers> allocate(Index rows) const override {
@@ -56,7 +57,7 @@ public:
     void fill(Buffers& buffers, const BatchJob& job) const override {
         auto& slot = static_cast<ResidentBuffers&>(buffers);
         check_batch_labels(job, slot.scratch);
-        slot.set_batch(job);
+        slot.set_batch(job, /*has_indices=*/!shuffles || job.permutation == nullptr);
     }
 
 private:

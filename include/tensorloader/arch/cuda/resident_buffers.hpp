@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -29,7 +31,9 @@ public:
     }
 
     /// The kernel works the indices out for itself where it can, and reads them across the bus otherwise.
-    void set_batch(const BatchJob& job) {
+    /// `has_indices` is false if the job's are unset.
+    void set_batch(const BatchJob& job, bool has_indices) {
+        has_indices_ = has_indices;
         if (job.permutation != nullptr)
             launches.set_batch(job, {.kind = RowMap::Kind::shuffled, .permutation = *job.permutation});
         else if (are_consecutive(job.indices))
@@ -38,14 +42,25 @@ public:
             launches.set_batch(job, {.kind = RowMap::Kind::listed, .indices = kernels_indices()});
     }
 
+    /// For a large batch the host would take longer over the shuffle than the GPU does over everything, so it is done
+    /// only for a caller who asks.
+    void complete_indices() const override {
+        const std::lock_guard lock(mutex_);
+        if (has_indices_) return;
+        const BatchTask& batch = launches.batch();
+        const std::span<Index> list(indices, batch.valid);
+        std::iota(list.begin(), list.end(), batch.first_position);
+        batch.rows.permutation.apply(list);
+        has_indices_ = true;
+    }
+
     void hand_over() override {
         const DeviceScope scope(gpu);
-        users().begin(scope);
         if (launches.batch().rows.kind == RowMap::Kind::listed) {
             users().wait_on_host(); // The last kernel may still be reading its list.
             std::copy_n(indices, launches.batch().valid, kernels_indices());
         } else {
-            users().wait_on_stream();
+            users().wait_on(consumer().unambiguous_stream());
         }
         launches.launch(consumer().unambiguous_stream());
     }
@@ -60,6 +75,9 @@ private:
     }
 
     Index* kernels_indices() const { return indices + capacity; }
+
+    mutable std::mutex mutex_;
+    mutable bool has_indices_ = true;
 };
 
 } // namespace tensorloader::detail::cuda

@@ -25,12 +25,12 @@ struct KernelLayout {
         std::array<Index, 2> between; ///< Its stages write to these in turn. They have no bytes if it has one stage.
     };
 
-    /// Adds room for `rows` rows of each of `fields`. If `makes_copies` is false, it leaves out those that are only
-    /// copied.
+    /// Adds room for `rows` rows of each of `fields` that is not variable. If `makes_copies` is false, it leaves out
+    /// those that are only copied.
     KernelLayout(Carver& carver, const std::vector<Stages>& fields, Index rows, bool makes_copies) : capacity(rows) {
         Index task_count = 0;
         for (std::size_t i = 0; i < fields.size(); ++i) {
-            if (fields[i].is_copy() && !makes_copies) continue;
+            if (fields[i].sequence || (fields[i].is_copy() && !makes_copies)) continue;
             FieldPlaces added{.field = i, .output = carver.add(rows, bytes_of(fields[i].output())), .between = {}};
             for (Index& offset : added.between) offset = carver.add(rows, fields[i].bytes_between());
             places.push_back(added);
@@ -88,7 +88,7 @@ public:
     void launch(cudaStream_t stream) const {
         BatchTask batch = batch_;
         for (const Launch& next : launches_) {
-            if (next.blocks > 0) check(launch_kernel(next, batch, stream), {"launching the loader's kernel"});
+            if (next.blocks > 0) check(launch_expand(next, batch, stream), {"launching the loader's kernel"});
             // What a stage leaves for the next is in the batch's order.
             batch.rows.kind = RowMap::Kind::consecutive;
             batch.rows.first = 0;

@@ -5,11 +5,12 @@
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/carver.hpp>
 #include <tensorloader/arch/cpu/filler.hpp>
-#include <tensorloader/arch/cuda/copied_buffers.hpp>
 #include <tensorloader/arch/cuda/copy_streams.hpp>
+#include <tensorloader/arch/cuda/device_sequences.hpp>
 #include <tensorloader/arch/cuda/label_check.hpp>
 #include <tensorloader/arch/cuda/slot_launches.hpp>
 #include <tensorloader/arch/cuda/stage_tasks.hpp>
+#include <tensorloader/arch/cuda/streamed_buffers.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/core/isa.hpp>
@@ -29,7 +30,7 @@ public:
     /// The consumer's device must be current.
     StreamingBackend(const SharedPipeline& pipeline, Consumer consumer)
         : pipeline_(pipeline), consumer_(consumer), gatherer_(without_steps(*pipeline), best_isa()),
-          tasks_(std::make_shared<const StageTasks>(pipeline->fields, streams_->next())),
+          inputs_(std::make_shared<const KernelInputs>(pipeline->fields, streams_->next())),
           label_checks_(pipeline->fields.begin(), pipeline->fields.end()) {
         reuse = Reuse::oldest;
     }
@@ -44,24 +45,26 @@ public:
         // output.
         const KernelLayout layout(device, pipeline_->fields, rows, /*makes_copies=*/false);
         const SlotBytes sizes{.pinned = pinned_layout.bytes(), .device = device.bytes()};
-        auto slot = std::make_unique<Slot>(consumer_, sizes, copied_bytes, streams_, tasks_);
+        auto slot = std::make_unique<StreamedBuffers>(consumer_, sizes, copied_bytes, streams_, inputs_);
 
         // This points the outputs into the pinned buffer. The rows are gathered there, and the caller sees the device.
         pinned_layout.place(slot->pinned(), *slot, slot->workspace);
-        slot->gathered = slot->outputs;
+        slot->gathered.outputs = slot->outputs;
         for (std::size_t i = 0; i < slot->outputs.size(); ++i)
             slot->outputs[i] = slot->device() + pinned_layout.output_offset(i);
         const std::vector<const std::byte*> stored(slot->outputs.begin(), slot->outputs.end());
         for (const KernelLayout::FieldPlaces& places : layout.places)
             slot->outputs[places.field] = slot->device() + places.output;
-        slot->launches.prepare(*tasks_, layout, stored, slot->device(), streams_->next());
+        slot->outputs.resize(output_schema(pipeline_->fields).size()); // Masks come last.
+        slot->launches.prepare(inputs_->tasks, layout, stored, slot->device(), streams_->next());
         return slot;
     }
 
     void fill(Buffers& buffers, const BatchJob& job) const override {
-        auto& slot = static_cast<Slot&>(buffers);
+        auto& slot = static_cast<StreamedBuffers&>(buffers);
         slot.fill([&] {
             gatherer_.fill(job, slot.gathered, slot.workspace);
+            if (!inputs_->sequences.empty()) slot.place_sequences_on_device(inputs_->sequences, job);
             check_gathered_labels(slot, job);
         });
         slot.launches.set_batch(job, same_rows_);
@@ -77,35 +80,47 @@ public:
     }
 
 private:
-    /// The kernel runs on the caller's stream, so the copy streams do nothing but copy.
-    class Slot final : public CopiedBuffers {
-    public:
-        using CopiedBuffers::CopiedBuffers;
+    /// What the kernels read, beside the slots.
+    struct KernelInputs {
+        KernelInputs(const std::vector<Stages>& fields, cudaStream_t upload_stream) : tasks(fields, upload_stream) {
+            for (std::size_t i = 0; i < fields.size(); ++i)
+                if (fields[i].sequence) sequences.emplace_back(fields[i], i, tasks, upload_stream);
+        }
 
-        Workspace workspace;
-        std::vector<std::byte*> gathered; ///< Where each field's stored rows go, in the pinned buffer.
-        SlotLaunches launches;
-
-    private:
-        void after_copy() override { launches.launch(consumer().unambiguous_stream()); }
+        StageTasks tasks;
+        std::vector<DeviceSequences> sequences;
     };
 
+    /// Truncation stays, so that what it drops is not gathered.
     static SharedPipeline without_steps(const Pipeline& pipeline) {
         auto result = std::make_shared<Pipeline>();
         result->data = pipeline.data;
-        for (const Field& field : pipeline.data->schema) {
-            const Plan copying{.source = field, .output = field};
+        for (const Stages& stages : pipeline.fields) {
+            const Plan copying{.source = stages.source(), .output = stages.source()};
             result->fields.push_back({.plans = {copying}});
+            if (stages.sequence)
+                result->fields.back().sequence = {.stored = stages.sequence->stored,
+                                                  .longest = stages.sequence->longest};
         }
         return result;
     }
 
-    void check_gathered_labels(Slot& slot, const BatchJob& job) const {
+    void check_gathered_labels(StreamedBuffers& slot, const BatchJob& job) const {
         for (std::size_t i = 0; i < label_checks_.size(); ++i) {
             if (label_checks_[i].empty()) continue;
+            if (pipeline_->fields[i].sequence) {
+                // The arena may be gone by now, so the gathered copies are checked.
+                const std::span<Sequence> rows = sequences_in(slot.workspace.columns[i], job);
+                for (Index row = 0; row < job.valid(); ++row)
+                    rows[row].data = slot.gathered.outputs[i] +
+                                     slot.gathered.sequences[i].offsets[row] * bytes_of(pipeline_->fields[i].source());
+                label_checks_[i].run(job, rows, slot.workspace.scratch);
+                continue;
+            }
             const std::span<Index> in_order(slot.workspace.row_indices, job.valid());
             count_from(0, in_order);
-            const StoredRows rows{slot.gathered[i], bytes_of(pipeline_->data->schema[i]), in_order.data(), job.valid()};
+            const StoredRows rows{slot.gathered.outputs[i], bytes_of(pipeline_->data->schema[i]), in_order.data(),
+                                  job.valid()};
             label_checks_[i].run(job, rows, slot.workspace.scratch);
         }
     }
@@ -115,7 +130,7 @@ private:
     cpu::Filler gatherer_;
     // Slots share these two, as they may outlive the backend.
     std::shared_ptr<CopyStreams> streams_ = std::make_shared<CopyStreams>();
-    std::shared_ptr<const StageTasks> tasks_;
+    std::shared_ptr<const KernelInputs> inputs_;
     std::vector<LabelCheck> label_checks_;
     RowMap same_rows_;
 };

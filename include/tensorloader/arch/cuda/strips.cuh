@@ -40,8 +40,8 @@ struct StripPlace {
     Index output_step = 0; ///< The elements from one of its lines to the next.
 
 protected:
-    /// Takes the strip's column and first line from its `number`, and leaves the rest of that there. It returns the
-    /// line.
+    /// Strips are numbered by column, then by first line, then by image. This divides `number` by the first two, sets
+    /// the members and returns the first line.
     __device__ unsigned take_place(const Tiling& tiling, unsigned& number, unsigned all_lines) {
         first_column = tiling.strips_across.peel(number) * (tiling.is_wide ? wide_strip : 1);
         const unsigned first_line = tiling.line_step.peel(number);

@@ -41,7 +41,7 @@ struct ElementRules {
 /// One stage of one field, in one slot. The kernel reads a list of these from device memory.
 struct StageTask {
     unsigned first_block = 0;          ///< Its blocks reach from this one to the next task's first.
-    const std::byte* stored = nullptr; ///< In device memory.
+    const std::byte* stored = nullptr; ///< In device memory. If it is null, the batch says where.
     Index output_offset = 0;           ///< Within the slot's device buffer.
     Index stored_row_bytes = 0;
     Index output_row_bytes = 0;
@@ -77,6 +77,7 @@ struct BatchTask {
     Index first_position = 0;
     Key key = 0; ///< With a row's position, it decides that row's crops and flips.
     RowMap rows{};
+    const std::byte* stored = nullptr; ///< For a task whose rows lie elsewhere in each batch.
 };
 
 /// The stages that one launch makes in one slot. The pointers are to device memory.
@@ -88,8 +89,23 @@ struct Launch {
     std::byte* slot = nullptr;
 };
 
-/// Queues the kernel. kernel.cuh defines this, in the program itself or in the library cuda_compiled.
-cudaError_t launch_kernel(const Launch& launch, const BatchTask& batch, cudaStream_t stream);
+/// Spreads sequences that lie end to end over rows of one width. Its sizes count units of `unit_bytes`, which one
+/// thread copies.
+struct PadTask {
+    const std::byte* values = nullptr; ///< If it is null, every unit of data is 1, as in a mask.
+    const std::int32_t* offsets = nullptr;
+    const std::byte* padding = nullptr; ///< One entry. If it is null, the padding is zeros.
+    std::byte* output = nullptr;
+    Index rows = 0;
+    Index row_units = 0;
+    Index entry_units = 1;
+    unsigned unit_bytes = 1;
+    bool left = false;
+};
+
+/// These queue the kernels. kernel.cuh defines them, in the program itself or in the library cuda_compiled.
+cudaError_t launch_expand(const Launch& launch, const BatchTask& batch, cudaStream_t stream);
+cudaError_t launch_pad(const PadTask& task, cudaStream_t stream);
 
 /// The bits of `value` as the type `to`.
 template <Element From> TENSORLOADER_HOST_DEVICE std::uint64_t convert_to_bits(DType to, From value) {

@@ -27,7 +27,7 @@ struct Tiling {
     bool is_wide = false;
     unsigned line_elements = 0;
     Divisor strips_across{}; ///< In one line.
-    Divisor line_step{};     ///< From one line of a strip to its next. Other strips have those between.
+    Divisor line_step{};     ///< A strip has lines this far apart, so that many strips cover a column.
     Divisor planes{};        ///< The images of one channel each that an output row has, if it is planar, or else 1.
     unsigned rows_in_a_group = 1;
     unsigned strips_in_a_group = 0;

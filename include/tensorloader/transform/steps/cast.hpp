@@ -8,7 +8,7 @@ namespace detail {
 
 class CastStep final : public StepBody {
 public:
-    explicit CastStep(DType dtype) : StepBody("cast"), dtype_(dtype) {}
+    explicit CastStep(DType dtype) : StepBody("cast", Takes::any), dtype_(dtype) {}
 
     /// A plan converts as it writes, so only its output's type changes.
     void add_to(StageBuilder& builder) const override {

@@ -17,7 +17,7 @@ namespace detail {
 class NormalizeStep final : public StepBody {
 public:
     NormalizeStep(std::vector<double> means, std::vector<double> deviations)
-        : StepBody("normalize"), means_(std::move(means)), deviations_(std::move(deviations)) {}
+        : StepBody("normalize", Takes::any), means_(std::move(means)), deviations_(std::move(deviations)) {}
 
     void add_to(StageBuilder& builder) const override {
         builder.begin_arithmetic();

@@ -10,7 +10,7 @@ namespace detail {
 
 class OneHotStep final : public StepBody {
 public:
-    explicit OneHotStep(Index classes) : StepBody("one_hot"), classes_(classes) {}
+    explicit OneHotStep(Index classes) : StepBody("one_hot", Takes::any), classes_(classes) {}
 
     /// A plan compares its source's values with the classes, and makes those the channels of each pixel.
     void add_to(StageBuilder& builder) const override {

@@ -9,7 +9,7 @@ namespace detail {
 
 class ScaleStep final : public StepBody {
 public:
-    explicit ScaleStep(double factor) : StepBody("scale"), factor_(factor) {}
+    explicit ScaleStep(double factor) : StepBody("scale", Takes::any), factor_(factor) {}
 
     void add_to(StageBuilder& builder) const override {
         builder.begin_arithmetic();
