@@ -98,8 +98,9 @@ TEST_CASE("a seed decides the packing, and keeps giving the same one") {
             for (const Tokens& piece : row) samples.push_back(piece[0] / 1000);
         return samples;
     };
-    CHECK(firsts(tl::Fit::cut, 1) == List{});  // Golden.
-    CHECK(firsts(tl::Fit::best, 1) == List{}); // Golden.
+    // These are from a separate program in Python. Users' seeds depend on them.
+    CHECK(firsts(tl::Fit::cut, 1) == List{0, 2, 1, 5, 3, 3, 4, 4, 6, 6, 7});
+    CHECK(firsts(tl::Fit::best, 1) == List{1, 2, 5, 7, 6, 4, 3, 0, 4});
     CHECK(firsts(tl::Fit::cut, 2) != firsts(tl::Fit::cut, 1));
     CHECK(firsts(tl::Fit::best, 2) != firsts(tl::Fit::best, 1));
 }

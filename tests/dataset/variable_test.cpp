@@ -78,9 +78,8 @@ TEST_CASE("ragged borrows or owns, takes offsets of any integer type, and names 
 }
 
 TEST_CASE("ragged warns of offsets that leave the last entries out") {
-    const Warnings warnings;
-    CHECK(tl::ragged(Tokens{1, 2, 3}, List{0, 1}, "x").size() == 1);
-    CHECK(warnings.only().find("the last 2 entries are in no sample") != std::string::npos);
+    CHECK_WARNING("the last 2 entries are in no sample", tl::ragged(Tokens{1, 2, 3}, List{0, 1}, "x"));
+    CHECK_NO_WARNING(tl::ragged(Tokens{1, 2, 3}, List{0, 3}, "x"));
 }
 
 TEST_CASE("a user's dataset may resize rows from threads, leave them empty, or edit those of another") {

@@ -8,6 +8,18 @@
 
 namespace dlpack_test {
 
+TEST_CASE("a variable field goes out as its values, its offsets and its lengths") {
+    const auto batch = DataLoader(tl::ragged(iota(10), List{0, 2, 2, 5}, "x", {2}), {.batch_size = 3}).next();
+    const auto exported = [&](tl::FieldPart part) {
+        DLManagedTensor* tensor = tl::to_dlpack(batch, "x", part);
+        const List shape(tensor->dl_tensor.shape, tensor->dl_tensor.shape + tensor->dl_tensor.ndim);
+        return shape + tl::column<Index>(tl::from_dlpack(tensor, "x"), "x");
+    };
+    CHECK(exported(tl::FieldPart::values) == List{5, 2} + iota(10));
+    CHECK(exported(tl::FieldPart::offsets) == List{4} + List{0, 2, 2, 5});
+    CHECK(exported(tl::FieldPart::lengths) == List{3} + List{2, 0, 3});
+}
+
 TEST_CASE("a DLPack tensor is the batch's memory, and holds its slot until it is deleted") {
     DataLoader loader(tl::array(iota(600), {100, 2, 3}, "x"), {.batch_size = 4, .slots = 2});
     DLManagedTensor* first = nullptr;

@@ -1,5 +1,6 @@
 // Runs on three ranks, the last of which does what the argument names. outside.cmake has what each case must print.
 #include <tensorloader/dataset/array.hpp>
+#include <tensorloader/dataset/ragged.hpp>
 #include <tensorloader/dataset/with_origin.hpp>
 #include <tensorloader/ext/mpi.hpp>
 
@@ -23,6 +24,9 @@ int main(int argc, char** argv) {
             tl::detail::with_origin(tl::array(std::vector<float>(size), {size}, "x"), {.files = files});
         const tl::LoaderOptions options =
             tl::mpi::sharded(data, {.batch_size = 1 + does("batch"), .seed = does("seed") == 1 ? 1U : 0U});
+        const tl::AnyDataset sequences = tl::ragged(std::vector<float>(9), std::vector<int>{0, 9}, "x");
+        static_cast<void>(tl::mpi::sharded(sequences, {.transforms = {tl::on("x", tl::truncate(5 + does("truncate")))},
+                                                       .batching = tl::ByLength{"x", /*budget=*/does("budget")}}));
         if (does("throws") == 1) throw std::runtime_error("it failed");
         if (does("leaves") == 1 || does("caught") == 1) return;
         if (does("finishes") == 1) tl::mpi::finish();

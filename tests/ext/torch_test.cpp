@@ -40,3 +40,13 @@ TEST_CASE("a torch tensor is a dataset that keeps it alive") {
     CHECK_ERROR("no memory", tl::from_torch(torch::_efficientzerotensor({4, 3}), "x"));
     CHECK_ERROR("ComplexFloat", tl::from_torch(torch::zeros(1, torch::kComplexFloat), "x"));
 }
+
+TEST_CASE("a variable field is a torch tensor, with its offsets, and is padded as pad_sequence pads") {
+    const tl::AnyDataset data = tl::ragged(iota(5, 1), List{0, 2, 2, 5}, "x");
+    const auto joined = DataLoader(data, {.batch_size = 3}).next();
+    const torch::Tensor values = tl::to_torch(joined, "x");
+    CHECK(values.equal(torch::arange(1, 6)));
+    CHECK(tl::to_torch(joined, "x", tl::FieldPart::offsets).equal(torch::tensor({0, 2, 2, 5}, torch::kInt32)));
+    const auto padded = DataLoader(data, {.batch_size = 3, .transforms = {tl::on("x", tl::pad({.value = -1}))}}).next();
+    CHECK(tl::to_torch(padded, "x").equal(at::pad_sequence(values.split_with_sizes({2, 0, 3}), true, -1)));
+}

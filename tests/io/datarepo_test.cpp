@@ -57,6 +57,7 @@ TEST_CASE("a saved datarepo has NNStreamer's bytes, and a failed save changes no
                               tl::array(std::vector<std::int16_t>{2, 3, 4, 6, 7, 8}, {2, 3, 1}, "b"));
     tl::save_datarepo(data, folder.path / "r.json");
     const auto broken = tl::generate(1, data.schema(), [](Index, tl::Row) { throw std::runtime_error("broken"); });
+    CHECK_ERROR("varies in length", tl::save_datarepo(tl::ragged(iota(2), List{0, 2}, "x"), folder.path / "r.json"));
     CHECK_ERROR("broken", tl::save_datarepo(broken, folder.path / "r.json"));
     CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 2);
     CHECK(folder.read("r.data") == std::string("\1\2\0\3\0\4\0\5\6\0\7\0\10\0", 14));

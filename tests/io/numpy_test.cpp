@@ -106,6 +106,7 @@ TEST_CASE("save_npy writes one field as NumPy does, or leaves the old file") {
 
     const auto failing = tl::generate(3, {{"x", DType::u8}}, [](Index, tl::Row) { throw tl::Error("a bad row"); });
     CHECK_ERROR("a bad row", tl::save_npy(failing, "x", path));
+    CHECK_ERROR("varies in length", tl::save_npy(tl::ragged(iota(2), List{0, 2}, "x"), "x", path));
     CHECK_ERROR("no field \"y\"", tl::save_npy(counting(3), "y", path));
     CHECK(folder.read("x.npy") == expected);
 

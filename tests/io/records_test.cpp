@@ -29,6 +29,7 @@ TEST_CASE("records are packed fields after each file's header, in either byte or
     const auto a = folder.write("a", "hdr\7\0\1\0\2\6\0\3\0\4"s);
     const auto b = folder.write("b", "hdr");
     const auto c = folder.write("c", "hdr\5\1\0\0\0"s);
+    CHECK_ERROR("varies in length", tl::open_records(a, {{"x", DType::u8, {tl::variable}}}));
     const tl::AnyDataset little = tl::open_records({a, b, c}, schema, {.skip = 3});
     CHECK(is_in_memory(little));
     CHECK(as_doubles(little, "y") == Doubles{7, 6, 5});

@@ -80,7 +80,8 @@ TEST_CASE("a seed keeps giving ByLength's order, and each epoch has another") {
     Batches epochs[2];
     for (Batches& epoch : epochs)
         for (auto& batch : loader) epoch.push_back(indices_of(batch));
-    CHECK(joined(epochs[0]) == List{}); // Golden.
+    // This is from a separate program in Python. Users' seeds depend on it.
+    CHECK(joined(epochs[0]) == List{1, 3, 6, 2, 9, 0, 4, 5, 7, 8});
     CHECK(epochs[1] != epochs[0]);
 }
 

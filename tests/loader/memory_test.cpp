@@ -1,5 +1,6 @@
 // Counts allocations by replacing operator new, so it is a program of its own.
 #include "nn/nets.hpp"
+#include "support/sequences.hpp"
 
 #include <malloc.h>
 
@@ -199,4 +200,27 @@ TEST_CASE("memory does not grow by the epoch, and all of it is given back") {
     const Index left = live_blocks - at_start;
     CHECK(growth <= 8); // The next epoch's order may be in the making.
     CHECK(left == 0);
+}
+
+TEST_CASE_TEMPLATE("nothing is allocated for sequences once every slot has held the largest batch", Arch, tl::Reference,
+                   tl::Cpu) {
+    tl::Rng rng(1);
+    const List lengths = random_lengths(rng, 64, 3000);
+    const tl::AnyDataset made = tl::generate(64, {{"made", DType::u16, {tl::variable}}},
+                                             [&](Index i, tl::Row row) { row.resize<std::uint16_t>(0, lengths[i]); });
+    const tl::LoaderOptions options{.batch_size = 8,
+                                    .transforms = {tl::on("tokens", tl::cast(DType::i64), tl::pad({.mask = "mask"}))},
+                                    .workers = 0,
+                                    .slots = 1};
+    DataLoader loader(tl::zip(sequences(lengths), made), options, Arch{});
+    // Reference tidies what one batch needed at the start of the next.
+    for (Index taken = 0; taken <= loader.size(); ++taken) loader.next();
+    Index allocated_within_epochs = 0;
+    for (int taken = 0; taken < 30; ++taken) {
+        const bool starts_epoch = loader.state().position() == 0; // An epoch's order is allocated.
+        const Index before = allocations;
+        loader.next();
+        if (!starts_epoch) allocated_within_epochs += allocations - before;
+    }
+    CHECK(allocated_within_epochs == 0);
 }

@@ -278,3 +278,12 @@ TEST_CASE_TEMPLATE("a net that gives probabilities gets a warning, or with from_
     CHECK_NO_WARNING(binary.evaluate(ones, nn::MeanSquaredError{}));
     CHECK_WARNING("the loss applies Sigmoid", binary.evaluate(ones, nn::BinaryCrossEntropy{}));
 }
+
+TEST_CASE("the net refuses a variable field, and takes one that is padded to a length") {
+    const tl::AnyDataset data = tl::ragged(Floats{1}, List{0, 0, 1}, "x");
+    nn::Model<tl::Reference> model(constant_graph({1, 2}));
+    CHECK_ERROR("the model: \"x\" f32 [variable] varies in length",
+                model.predict(DataLoader(data, {.batch_size = 2}, tl::Reference{}).next()));
+    const tl::LoaderOptions padded{.batch_size = 2, .transforms = {tl::on("x", tl::pad({.length = 1}))}};
+    CHECK(model.predict(DataLoader(data, padded, tl::Reference{}).next()).shape() == tl::Shape{2, 2});
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/random_steps.hpp"
+#include "support/sequences.hpp"
 
 #include <thread>
 
@@ -47,11 +48,15 @@ inline List random_indices(tl::Rng& rng, Index size) {
 
 /// Copies a dataset's one field through a function, which rejects about one sample in `period` by its bytes and draws.
 inline tl::AnyDataset picky_copy(const tl::AnyDataset& data, Index period) {
-    const DType dtype = data.schema()[0].dtype;
+    const tl::Field field = data.schema()[0];
+    const DType dtype = field.dtype;
+    const Index entry_bytes = field.shape.is_variable() ? tl::detail::entry_bytes(field) : 0;
     return tl::map_rows(data, data.schema(), [=](tl::ConstRow in, tl::Row out) {
         tl::visit_dtype(dtype, [&]<class T>(T) {
             const std::span<const std::byte> stored = std::as_bytes(in.get<T>(0));
-            std::ranges::copy(stored, std::as_writable_bytes(out.get<T>(0)).begin());
+            const std::span<T> copy =
+                entry_bytes > 0 ? out.resize<T>(0, std::ssize(stored) / entry_bytes) : out.get<T>(0);
+            std::ranges::copy(stored, std::as_writable_bytes(copy).begin());
             const Index first_byte = stored.empty() ? 0 : static_cast<Index>(stored[0]);
             if (out.rng(first_byte).below(period) == 0) out.reject("byte " + std::to_string(first_byte));
         });
@@ -70,7 +75,23 @@ inline tl::AnyDataset random_wrapping(tl::Rng& rng, tl::AnyDataset part, bool la
     return part;
 }
 
-inline tl::AnyDataset random_dataset(tl::Rng& rng, std::vector<tl::Transform>& transforms) {
+/// A variable field, of which some samples are empty. With `sorted`, reading it never throws, so that ByLength can.
+inline tl::AnyDataset random_sequences(tl::Rng& rng, Index size, bool sorted, std::vector<tl::Transform>& transforms) {
+    constexpr Index longest = 12;
+    const tl::Field entry{"sequence", static_cast<DType>(rng.below(12)), pick(rng, {tl::Shape{}, tl::Shape{3}})};
+    const tl::AnyDataset entries = random_values(rng, entry, size * longest, false);
+    tl::AnyDataset part = sequences_from_entries(entries, random_lengths(rng, size, longest));
+    if (rng.below(4) == 0) part = tl::pack(part);
+    if (rng.below(4) == 0) part = tl::transformed(part, {tl::on(entry.name, tl::truncate(9), tl::scale(2))});
+    if (rng.below(4) == 0 && !sorted) part = Moody{part, 20 + rng.below(400)};
+    if (rng.below(3) == 0) part = picky_copy(part, pick<Index>(rng, {10, 300}));
+    transforms.push_back(random_sequence_steps(rng, entry));
+    return part;
+}
+
+/// It adds the steps for its fields to the options, and sometimes ByLength.
+inline tl::AnyDataset random_dataset(tl::Rng& rng, tl::LoaderOptions& options) {
+    std::vector<tl::Transform>& transforms = options.transforms;
     const Index size = 1 + rng.below(pick<Index>(rng, {4, 40, 150, 600}));
     std::optional<tl::AnyDataset> data;
     for (Index number = rng.below(4); number >= 0; --number) {
@@ -88,6 +109,10 @@ inline tl::AnyDataset random_dataset(tl::Rng& rng, std::vector<tl::Transform>& t
     if (rng.below(4) == 0)
         data = tl::zip(*data, tl::generate(size, {{"drawn", DType::u64, {}}},
                                            [](Index, tl::Row row) { row.get<std::uint64_t>(0)[0] = row.rng()(); }));
+    if (rng.below(2) == 0) {
+        if (rng.below(3) == 0) options.batching = tl::ByLength{.field = "sequence", .window = 1 + rng.below(100)};
+        data = tl::zip(*data, random_sequences(rng, size, options.batching.has_value(), transforms));
+    }
     return rng.below(4) == 0 ? tl::subset(*data, random_indices(rng, size)) : *data;
 }
 
@@ -102,10 +127,16 @@ inline tl::AnySampler random_sampler(tl::Rng& rng, Index size) {
     }
 }
 
-/// Changes all that a saved state lets change.
+/// Changes all that a saved state lets change. Under ByLength that leaves out the batch size, which is set only once.
 inline void vary(tl::Rng& rng, tl::LoaderOptions& options) {
-    options.batch_size = 1 + rng.below(pick<Index>(rng, {2, 8, 8, 40, 200}));
+    if (!options.batching) options.batch_size = 1 + rng.below(pick<Index>(rng, {2, 8, 8, 40, 200}));
     options.tail = pick(rng, {tl::Tail::keep, tl::Tail::keep, tl::Tail::drop, tl::Tail::pad});
+    if (options.batching && options.batch_size == 1) {
+        options.batch_size = 2 + rng.below(20);
+        options.batching->budget = pick<Index>(rng, {0, 80, 300});
+    }
+    if (options.batching && options.batching->budget > 0 && options.tail == tl::Tail::pad)
+        options.tail = tl::Tail::keep;
     options.shard.world = pick(rng, {1, 1, 2, 5});
     options.shard.rank = static_cast<int>(rng.below(options.shard.world));
     options.bad_samples = rng.below(4) == 0 ? tl::BadSamples::fail : tl::BadSamples::replace;

@@ -56,6 +56,7 @@ template <class Arch> struct Caller {
             tl::visit_dtype(field.dtype, [&]<class T>(T) {
                 const tl::TensorView<T> view = batch.template get<T>(field.name);
                 std::memset(static_cast<void*>(view.data()), 0xa5, view.size() * sizeof(T));
+                if (field.shape.is_variable()) std::ranges::fill(batch.offsets(field.name), -1);
             });
         return seen;
     }
@@ -160,12 +161,14 @@ struct Tally {
     Index shortages = 0;
     Index replacing = 0; ///< Programs whose last loader replaced a sample.
     Index unfolded = 0;  ///< Fields with more than one stage.
+    Index sequences = 0; ///< Programs with a variable field.
+    Index by_length = 0;
 };
 
 template <class Arch> void run(std::uint64_t seed, Tally& tally) {
     tl::Rng rng(seed);
     tl::LoaderOptions options{.seed = rng()};
-    const tl::AnyDataset data = random_dataset(rng, options.transforms);
+    const tl::AnyDataset data = random_dataset(rng, options);
     options.sampler = random_sampler(rng, data.size());
     vary(rng, options);
     Caller<Arch> tested{std::make_unique<Loader<Arch>>(data, options)};
@@ -188,6 +191,8 @@ template <class Arch> void run(std::uint64_t seed, Tally& tally) {
     if (tested.loader->stats().rejected > 0) ++tally.replacing;
     for (const tl::detail::Stages& field : tl::detail::fold(data.schema(), options.transforms))
         if (field.plans.size() > 1) ++tally.unfolded;
+    if (tl::detail::find_field(data.schema(), "sequence") >= 0) ++tally.sequences;
+    if (options.batching) ++tally.by_length;
     tested.loader = nullptr;
     while (!tested.held.empty()) tested.release(0, false);
     ++tally.programs;
@@ -230,6 +235,8 @@ TEST_CASE("random programs see what they would see on Reference") {
     CHECK(tally.errors > 0);
     CHECK(tally.replacing > 0);
     CHECK(tally.unfolded > 0);
+    CHECK(tally.by_length > 0);
+    CHECK(tally.sequences > tally.by_length);
     CHECK(tally.programs > tally.shortages);
     CHECK((tally.shortages > 0) == (stress::variable("STRESS_CAPPED") != 0));
 }

@@ -141,7 +141,9 @@ inline std::string describe_batching(const Schema& schema, const LoaderOptions& 
     std::string text = join({"\"", batching.field, "\", budget ", batching.budget, ", window ", batching.window});
     const Index field = find_field(schema, batching.field);
     if (field < 0 || !schema[field].shape.is_variable()) return text; // The loader will refuse it.
-    const SequenceSteps steps = *fold(schema, options.transforms)[field].sequence;
+    std::vector<Transform> own = options.transforms;
+    std::erase_if(own, [&](const Transform& transform) { return transform.field != batching.field; });
+    const SequenceSteps steps = *fold({schema[field]}, own)[0].sequence;
     if (steps.longest < max_size) text += join({", truncated to ", steps.longest});
     if (steps.padding)
         text += join({", padded to ", steps.padding->length, " in multiples of ", steps.padding->multiple});

@@ -33,7 +33,8 @@ struct HostSlots {
 
     /// The slot starts as zeros, because a user's specialisation may leave elements unwritten.
     std::unique_ptr<Buffers> allocate(Index bytes) const {
-        const Schema one_field{{"batch", DType::u8, {bytes}}};
+        const Field whole{"batch", DType::u8, {bytes}};
+        const std::vector<tensorloader::detail::Stages> one_field{{.plans = {{.source = whole, .output = whole}}}};
         auto slot = std::make_unique<HostBuffers>(HostLayout(one_field, {}, 1));
         std::memset(slot->outputs[0], 0, bytes);
         return slot;
