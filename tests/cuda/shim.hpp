@@ -25,6 +25,9 @@ template <class T> T __ldg(const T* address) { return *address; }
 // Blocks run one at a time, so they can all use the same memory.
 #undef __shared__
 #define __shared__ static
+// Unoptimised, a kernel with everything inlined has a huge frame, and a block's threads are all on one stack.
+#undef __forceinline__
+#define __forceinline__ inline
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 

@@ -3,6 +3,8 @@
 
 #include <tensorloader/nn.cuh>
 
+#include <thread>
+
 #include <climits>
 #include <cstddef>
 #include <memory>
@@ -224,7 +226,8 @@ TEST_CASE("a failure of any call of the net is an error that leaks nothing") {
 #ifdef STAND_IN
 TEST_CASE("a model on device 1 runs and is destroyed without any use of device 0") {
     stand_in::reset({});
-    CHECK(distance(after_an_epoch(Cuda{.device = 1}), after_an_epoch(Reference{})) < 1e-4);
+    // This thread has used device 0 already.
+    std::thread([] { CHECK(distance(after_an_epoch(Cuda{.device = 1}), after_an_epoch(Reference{})) < 1e-4); }).join();
     CHECK(stand_in::counts().uses_of_device[0] == 0);
 }
 #endif
