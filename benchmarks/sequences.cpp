@@ -84,11 +84,14 @@ void report_speed(const tl::AnyDataset& data, const tl::AnyDataset& fixed, int w
     const tl::LoaderOptions plain{.batch_size = batch_size, .sampler = tl::Shuffle{}, .workers = workers};
     tl::LoaderOptions padded = plain;
     padded.transforms = {tl::on("tokens", tl::pad())};
+    tl::LoaderOptions widened = plain;
+    widened.transforms = {tl::on("tokens", tl::cast(tl::DType::i64), tl::pad())};
     tl::LoaderOptions sorted = padded;
     sorted.batching = tl::ByLength{"tokens"};
     Contender contenders[] = {{"fixed rows of the mean length", tl::DataLoader(fixed, plain)},
                               {"end to end (target: 0.70)", tl::DataLoader(data, plain)},
                               {"padded (target: 10 times the peer)", tl::DataLoader(data, padded)},
+                              {"padded, cast to i64", tl::DataLoader(data, widened)},
                               {"padded, ByLength", tl::DataLoader(data, sorted)}};
     // They take turns, so that a slow spell of the machine falls on all alike.
     for (int epoch = 0; epoch < 15; ++epoch)

@@ -42,7 +42,9 @@ private:
                      std::size_t k) const {
         if (sequence.length > steps_.padding->length) fail_too_long_to_pad(steps_, job.describe(row), sequence.length);
         const Index width = steps_.width(sequence.length);
-        if (rows.wants(field_)) writer_.write_row(job, row, sequence, width, rows.at(field_, k), rows.context->scratch);
+        cpu::ReadAhead none;
+        if (rows.wants(field_))
+            writer_.write_row(job, row, sequence, width, rows.at(field_, k), rows.context->scratch, none);
         if (wants_mask(rows)) writer_.write_mask(sequence.length, width, rows.at(mask_field_, k));
     }
 
@@ -50,7 +52,8 @@ private:
         if (sequence.length > max_bytes / output_bytes_)
             fail({job.describe(row), ": \"", steps_.stored.name, "\" comes to over 64 GiB. Put truncate first."});
         std::byte* values = context.allocate_sequence(sequence.length * output_bytes_);
-        writer_.write_row(job, row, sequence, sequence.length, values, context.scratch);
+        cpu::ReadAhead none;
+        writer_.write_row(job, row, sequence, sequence.length, values, context.scratch, none);
         return {.data = values, .length = sequence.length, .is_writable = true};
     }
 

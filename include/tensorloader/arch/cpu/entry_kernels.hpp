@@ -23,7 +23,6 @@ struct EntryRun {
     const std::byte* from;
     std::byte* to; ///< If it is null, the labels are only checked.
     Index count;
-    const std::byte* ahead; ///< Stored bytes that will be needed soon.
 };
 
 class EntryKernels {
@@ -59,7 +58,7 @@ private:
     struct Stage {
         void run(const BatchJob& job, Index row, const EntryRun& entries) const {
             if (converter && entries.to != nullptr)
-                converter->run(entries.from, entries.to, entries.count * elements, /*first=*/0, entries.ahead);
+                converter->run(entries.from, entries.to, entries.count * elements, /*first=*/0, /*ahead=*/entries.from);
             if (converter) return;
             for (Index entry = 0; entry < entries.count; ++entry) {
                 const std::byte* labels = entries.from + entry * stored_bytes;
@@ -91,7 +90,7 @@ private:
                 std::byte* to = i % 2 == 0 ? even.values.data() : odd.values.data();
                 if (i + 1 == stages_.size())
                     to = entries.to != nullptr ? entries.to + first * stages_[i].output_bytes : nullptr;
-                stages_[i].run(job, row, {from, to, std::min(at_once, entries.count - first), from});
+                stages_[i].run(job, row, {from, to, std::min(at_once, entries.count - first)});
                 from = to;
             }
         }

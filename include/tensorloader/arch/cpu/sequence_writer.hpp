@@ -4,7 +4,7 @@
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/batch_memory.hpp>
 #include <tensorloader/arch/cpu/entry_kernels.hpp>
-#include <tensorloader/arch/cpu/prefetch.hpp>
+#include <tensorloader/arch/cpu/read_ahead.hpp>
 #include <tensorloader/arch/padding_entry.hpp>
 #include <tensorloader/core/isa.hpp>
 #include <tensorloader/dataset/sequence.hpp>
@@ -35,12 +35,11 @@ public:
     /// Writes all the rows of a batch. `rows` are the valid ones, and `mask` is null if there is none.
     void write(const BatchJob& job, std::span<const Sequence> rows, Index width, std::byte* output, std::byte* mask,
                ScratchStack& scratch) const {
-        for (Index row = 0; row < std::min(rows_ahead, std::ssize(rows)); ++row) prefetch_start(rows[row]);
+        ReadAhead ahead(rows, stored_bytes_);
         for (Index row = 0; row < job.size; ++row) {
-            if (row + rows_ahead < std::ssize(rows)) prefetch_start(rows[row + rows_ahead]);
             const Sequence sequence = row < std::ssize(rows) ? rows[row] : Sequence{};
             const Index entries = width == SequenceOutput::not_padded ? sequence.length : width;
-            write_row(job, row, sequence, entries, output, scratch);
+            write_row(job, row, sequence, entries, output, scratch, ahead);
             output += entries * output_bytes_;
             if (mask != nullptr) write_mask(sequence.length, entries, mask + row * entries);
         }
@@ -48,16 +47,15 @@ public:
 
     /// Writes one sample as `entries` entries, of which those that it lacks are padding.
     void write_row(const BatchJob& job, Index row, const Sequence& sequence, Index entries, std::byte* output,
-                   ScratchStack& scratch) const {
+                   ScratchStack& scratch, ReadAhead& ahead) const {
         const Index data_bytes = sequence.length * output_bytes_;
         const Index padding_bytes = entries * output_bytes_ - data_bytes;
         if (padding_bytes > 0) write_padding(pads_left_ ? output : output + data_bytes, padding_bytes);
-        if (sequence.length == 0) return;
         std::byte* to = pads_left_ ? output + padding_bytes : output;
         if (is_copy_)
-            std::memcpy(to, sequence.data, data_bytes);
+            copy(sequence.data, data_bytes, to, ahead);
         else
-            kernels_.run(job, row, {sequence.data, to, sequence.length, sequence.data}, scratch);
+            convert(job, row, sequence, to, scratch, ahead);
     }
 
     void write_mask(Index length, Index entries, std::byte* mask) const {
@@ -67,15 +65,35 @@ public:
     }
 
 private:
-    static constexpr Index rows_ahead = 2;
-    /// Past these, the processor has seen that a row is being read, and fetches the rest itself.
-    static constexpr Index most_prefetched_bytes = 2048;
+    /// Values are converted in pieces of about this many stored bytes, between which the prefetching goes on.
+    static constexpr Index converted_piece_bytes = 1024;
     /// Padding is copied from a piece of at least this size.
     static constexpr Index padding_piece_bytes = 4096;
 
-    void prefetch_start(const Sequence& sequence) const {
-        if (sequence.length > 0)
-            prefetch(sequence.data, std::min(sequence.length * stored_bytes_, most_prefetched_bytes));
+    /// Each cache line that is copied has a later one fetched, so memory is kept busy all the time.
+    static void copy(const std::byte* from, Index bytes, std::byte* to, ReadAhead& shared_ahead) {
+        ReadAhead ahead = shared_ahead; // A local one stays in registers, as no store can alias it.
+        for (Index at = 0; at + cache_line < bytes; at += cache_line) {
+            ahead.advance_one_line();
+            std::memcpy(to + at, from + at, cache_line);
+        }
+        if (bytes > 0) ahead.advance_one_line();
+        // The last piece may overlap the one before it.
+        if (bytes >= cache_line)
+            std::memcpy(to + bytes - cache_line, from + bytes - cache_line, cache_line);
+        else
+            std::copy_n(from, bytes, to);
+        shared_ahead = ahead;
+    }
+
+    void convert(const BatchJob& job, Index row, const Sequence& sequence, std::byte* to, ScratchStack& scratch,
+                 ReadAhead& ahead) const {
+        for (Index first = 0; first < sequence.length; first += entries_in_a_piece_) {
+            const Index count = std::min(entries_in_a_piece_, sequence.length - first);
+            const std::byte* from = sequence.data + first * stored_bytes_;
+            ahead.advance(count * stored_bytes_);
+            kernels_.run(job, row, {from, to + first * output_bytes_, count}, scratch);
+        }
     }
 
     void write_padding(std::byte* to, Index bytes) const {
@@ -91,6 +109,7 @@ private:
     bool is_copy_;
     Index stored_bytes_; ///< Of one entry.
     Index output_bytes_;
+    Index entries_in_a_piece_ = divide_up(converted_piece_bytes, stored_bytes_);
     bool pads_left_ = false;
     bool pads_with_zeros_ = false;
     std::vector<std::byte> padding_; ///< Whole entries.

@@ -41,7 +41,7 @@ public:
     /// The same for a variable field.
     void run(const BatchJob& job, std::span<const Sequence> rows, ScratchStack& scratch) const {
         for (Index row = 0; row < std::ssize(rows); ++row)
-            entry_kernels_->run(job, row, {rows[row].data, nullptr, rows[row].length, rows[row].data}, scratch);
+            entry_kernels_->run(job, row, {rows[row].data, nullptr, rows[row].length}, scratch);
     }
 
 private:
