@@ -6,4 +6,5 @@
 #include <tensorloader/dataset/whole_rows.ipp>
 #include <tensorloader/dataset/windows.ipp>
 #include <tensorloader/dataset/zip.ipp>
+#include <tensorloader/sampler/mixture.ipp>
 #include <tensorloader/sampler/permutation.ipp>

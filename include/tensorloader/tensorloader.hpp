@@ -32,6 +32,7 @@
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
+#include <tensorloader/sampler/mixture.hpp>
 #include <tensorloader/sampler/sequential.hpp>
 #include <tensorloader/sampler/shuffle.hpp>
 #include <tensorloader/sampler/weighted.hpp>

@@ -14,11 +14,19 @@ const float infinity = from_bits(0x7f800000);
 TEST_CASE("what must be a finite number is still checked") {
     for (const double bad : {not_a_number, infinity}) {
         CHECK_ERROR("weight 1", tl::Weighted{{1., bad}});
+        CHECK_ERROR("weight 1", tl::Mixture{{2, 2}, {1., bad}}.order({4, 0, 0}));
         CHECK_ERROR("the fraction", tl::split(counting(4), bad));
         CHECK_ERROR("scale", DataLoader(counting(4), {.transforms = {tl::on("x", tl::scale(bad))}}));
         CHECK_ERROR("normalize", DataLoader(counting(4), {.transforms = {tl::on("x", tl::normalize(bad, 1))}}));
         CHECK_ERROR("normalize", DataLoader(counting(4), {.transforms = {tl::on("x", tl::normalize(0, bad))}}));
     }
+}
+
+TEST_CASE("a mixture's order is the same, also with weights that the processor now takes for zero") {
+    const auto subnormal = [](std::uint64_t bits) { return tl::detail::bits_as<double>(bits); };
+    List order(10);
+    tl::Mixture{{3, 5, 2}, {subnormal(3), subnormal(5), subnormal(2)}}.order({10, 42, 1}).fill(0, order);
+    CHECK(order == List{5, 0, 8, 3, 1, 4, 6, 9, 2, 7});
 }
 
 TEST_CASE_TEMPLATE("a NaN is no class, and is cast to 0", Arch, tl::Reference, tl::Cpu) {

@@ -3,6 +3,7 @@
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
+#include <tensorloader/sampler/mixture.hpp>
 #include <tensorloader/sampler/shuffle.hpp>
 #include <tensorloader/sampler/weighted.hpp>
 
@@ -43,6 +44,16 @@ TEST_CASE("orders keep their golden values") {
     CHECK(order_of(tl::BlockShuffle{.block = 4, .window = 2}, {22, 42, 0}) ==
           List{12, 4, 6, 7, 15, 5, 13, 14, 16, 21, 20, 19, 17, 18, 11, 2, 9, 3, 10, 1, 0, 8});
     CHECK(order_of(tl::Weighted{{1, 0, 3, 4}, 12}, {4, 42, 0}) == List{2, 0, 0, 3, 3, 2, 0, 2, 2, 0, 2, 3});
+}
+
+// From the same kind of program, which works in exact fractions and takes one position at a time.
+TEST_CASE("a mixture keeps its golden order") {
+    CHECK(order_of(tl::Mixture{.sizes = {3, 5, 2}}, {10, 42, 1}) == List{5, 0, 8, 3, 1, 4, 6, 9, 2, 7});
+    const tl::Mixture mixture{.sizes = {3, 4, 1000, 50}, .weights = {0.5, 0, 0.3, 0.2}, .samples = Index{1} << 62};
+    CHECK(order_of(mixture, {1057, 42, 0}, 12) == List{2, 178, 1, 1035, 0, 353, 0, 1027, 1, 635, 2, 928});
+    List far(8);
+    mixture.order({1057, 42, Index{1} << 62}).fill(1000000000000, far);
+    CHECK(far == List{1, 644, 2, 1052, 2, 685, 1, 1009});
 }
 
 TEST_CASE("a shuffle is a permutation at sizes around each power of two") {

@@ -35,7 +35,8 @@ enum class Purpose : std::uint64_t {
     inner_transform,
     window,
     by_length,
-    packing
+    packing,
+    mixture
 };
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {
