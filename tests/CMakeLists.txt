@@ -86,7 +86,7 @@ suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS trai
 # ThreadSanitizer gets only the tests above, which are about threads or lean on them.
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(core SOURCES core/system_test.cpp core/types_test.cpp)
-    suite(sampler SOURCES sampler/sampler_test.cpp)
+    suite(sampler SOURCES sampler/mixture_test.cpp sampler/sampler_test.cpp)
     suite(dataset SOURCES dataset/fields_test.cpp dataset/misuse_test.cpp dataset/origin_test.cpp
         dataset/rejections_test.cpp dataset/split_test.cpp)
     suite(transform SOURCES transform/fold_test.cpp)
@@ -95,7 +95,8 @@ if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(io.idx SOURCES io/idx_test.cpp COMPONENTS idx)
     suite(io.numpy SOURCES io/numpy_test.cpp io/every_reader_test.cpp COMPONENTS idx npz images datarepo)
     suite(io.pnm SOURCES io/pnm_test.cpp PUBLIC_FILES)
-    suite(io.records SOURCES io/records_test.cpp io/tokens_test.cpp COMPONENTS npz)
+    suite(io.records SOURCES io/documents_test.cpp io/megatron_test.cpp io/records_test.cpp io/tokens_test.cpp
+        COMPONENTS npz)
     test_program(public_files_test SOURCES io/public_files_test.cpp COMPONENTS idx npz csv images)
     run_public_files(io.public_files public_files_test)
     suite(onnx SOURCES onnx/exporters_test.cpp onnx/onnx_test.cpp COMPONENTS nn onnx PUBLIC_FILES)

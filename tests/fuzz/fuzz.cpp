@@ -2,8 +2,10 @@
 // variable FUZZ_TARGET names one. scripts/fuzz builds and runs them.
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/datarepo.hpp>
+#include <tensorloader/io/documents.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/images.hpp>
+#include <tensorloader/io/megatron.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/pnm.hpp>
 #include <tensorloader/io/records.hpp>
@@ -108,6 +110,28 @@ void token_index(std::string_view bytes) {
     read_ends(tl::open_tokens(write(std::string(36, '\1'), "input.bin"), {.length = 2}));
 }
 
+void documents(std::string_view bytes) {
+    constexpr tl::DType types[] = {tl::DType::u16, tl::DType::u8, tl::DType::i32, tl::DType::i64};
+    const std::size_t choice = bytes.size();
+    tl::DocumentOptions options{
+        .dtype = types[choice / 8 % 4], .skip = choice % 3 == 0 ? 3 : 0, .raw = choice % 5 == 0};
+    if (choice % 7 < 4)
+        options.end_token = '\n';
+    else
+        options.start_token = 0;
+    tl::set_warning_handler([](std::string_view /*warning*/) {});
+    const tl::AnyDataset data = tl::open_documents(write(bytes), options);
+    for (auto& batch : tl::DataLoader(data, {.batch_size = 64, .workers = 0, .slots = 1}))
+        for (const std::int32_t length : batch.lengths("tokens")) require(length > 0);
+}
+
+void megatron(std::string_view bytes) {
+    tl::set_warning_handler([](std::string_view /*warning*/) {});
+    write(std::string(36, '\1'), "input.bin");
+    read_ends(tl::open_megatron(write(bytes, "input.idx")));
+    read_ends(tl::open_megatron("input", {.modes = true}));
+}
+
 /// It appends the checksum, without which nothing after the first line would be read.
 void checkpoint(std::string_view bytes) {
     tl::nn::Graph graph;
@@ -126,7 +150,9 @@ const std::map<std::string, void (*)(std::string_view)> targets{
     {"csv_layout", csv_layout},
     {"checkpoint", checkpoint},
     {"datarepo", datarepo},
+    {"documents", documents},
     {"image", image},
+    {"megatron", megatron},
     {"pnm", pnm},
     {"state", state},
     {"tokens", tokens},

@@ -3,7 +3,7 @@
 set -euo pipefail
 released=$(cd "$(dirname "$0")/../released/files" && pwd)
 cd "$1"
-mkdir -p checkpoint csv csv_layout datarepo idx image npy onnx pnm state token_index tokens
+mkdir -p checkpoint csv csv_layout datarepo documents idx image megatron npy onnx pnm state token_index tokens
 
 printf 'Title\n\na,b,"c ""d"""\r\n1.5,NA,x\r\n-2e3,"4,000",Y\r\n1234567.12345678,7,"z\n"\r\n3,4,x\n5,6,x\nTotal,1,2\n' >csv/commas
 printf '\xef\xbb\xbfsep=;\n;a;b\n0;1,5;TRUE\n1;1.234;false\n' >csv/semicolons
@@ -22,6 +22,9 @@ printf 'tensorloader-state v1 size=100 seed=42 sampler=shuffle epoch=2 position=
 printf "\x93NUMPY\1\0\x3a\0{'descr': '>i2', 'fortran_order': False, 'shape': (4,), }\nabcdefgh" >tokens/npy
 seq 400 | tee tokens/text | iconv -t UTF-32LE >tokens/wide
 printf 'MMIDIDX\0\0\1\0\0\0\0\0\0\0\4\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\0\0\0\0' >token_index/one
+cp tokens/* documents
+cp token_index/one megatron
+{ cat token_index/one && printf '\1'; } >megatron/multimodal
 # Each argument becomes 8 bytes.
 numbers() { for number; do printf "\\x$(printf %02x "$number")\\0\\0\\0\\0\\0\\0\\0"; done; }
 text() { numbers ${#1} && printf %s "$1"; }

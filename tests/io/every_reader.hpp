@@ -1,12 +1,15 @@
 // A table of the readers of one file or folder, with a small input for each.
 #pragma once
 
+#include "io/megatron_files.hpp"
 #include "io/numpy_files.hpp"
 #include "io/pictures.hpp"
 
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/datarepo.hpp>
+#include <tensorloader/io/documents.hpp>
 #include <tensorloader/io/idx.hpp>
+#include <tensorloader/io/megatron.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/records.hpp>
@@ -30,6 +33,11 @@ inline std::vector<ReaderCase> every_reader(const ScratchFolder& folder, char va
 
     folder.write("raw", bytes);
     folder.write("tokens", raw<std::uint16_t>({1, 2, static_cast<std::uint16_t>(value)}));
+    std::vector<std::uint16_t> ones(2000, 1);
+    ones.back() = static_cast<std::uint16_t>(value);
+    folder.write("documents", npy("'<u2'", "2000,", raw(ones)));
+    folder.write("megatron.bin", bytes);
+    folder.write("megatron.idx", MegatronIndexFile(8, 2, List(1024, 3)).bytes());
     folder.write("cifar/data_batch_1.bin", bytes.substr(3071));
     for (const char* batch : {"2", "3", "4", "5"})
         folder.write("cifar/data_batch_"s + batch + ".bin", bytes.substr(0, 3073));
@@ -57,6 +65,8 @@ inline std::vector<ReaderCase> every_reader(const ScratchFolder& folder, char va
                  return tl::open_records(path, {{"x", DType::u16}});
              }},
             {"tokens", [](Path path) { return tl::open_tokens(path, {.length = 2}); }},
+            {"documents", [](Path path) { return tl::open_documents(path, {.end_token = 1}); }},
+            {"megatron", [](Path path) { return tl::open_megatron(path); }},
             {"cifar", [](Path path) { return tl::open_cifar(path); }},
             {"idx", open_idx},
             {"idx.gz", open_idx},

@@ -27,14 +27,17 @@ TEST_CASE("each reader knows its files by their content, and not by their place"
 
 TEST_CASE("the same files in another order differ only in the ordered hash") {
     const ScratchFolder folder;
-    const auto a = folder.write("a", raw<std::uint16_t>({1, 2, 3}));
-    const auto b = folder.write("b", raw<std::uint16_t>({4, 5, 6}));
+    const auto a = folder.write("a.bin", raw<std::uint16_t>({1, 2, 3}));
+    const auto b = folder.write("b.bin", raw<std::uint16_t>({4, 5, 6}));
+    for (const char* index : {"a.idx", "b.idx"}) folder.write(index, MegatronIndexFile(8, 2, {3}).bytes());
     const auto check_orders = [&](const auto& open) {
         CHECK(hashes(open({a, b})).count == 2);
         CHECK(hashes(open({a, b})).unordered == hashes(open({b, a})).unordered);
         CHECK(hashes(open({a, b})).ordered != hashes(open({b, a})).ordered);
     };
     check_orders([](const tl::PathList& files) { return tl::open_tokens(files, {.length = 2}); });
+    check_orders([](const tl::PathList& files) { return tl::open_documents(files, {.end_token = 2, .raw = true}); });
+    check_orders([](const tl::PathList& files) { return tl::open_megatron(files); });
     check_orders([](const tl::PathList& files) {
         return tl::open_records(files, {{"x", DType::u16}}, {.byte_order = std::endian::big});
     });

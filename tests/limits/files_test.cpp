@@ -28,9 +28,12 @@ TEST_CASE("under a limit, a long list of files and a large folder keep their siz
     std::vector<std::string> files;
     for (int i = 0; i < 40; ++i) {
         files.push_back(folder.write(std::to_string(i) + ".bin", raw<std::uint16_t>({1, 2, 3})));
+        folder.write(std::to_string(i) + ".idx", MegatronIndexFile(8, 2, {1, 2}).bytes());
         folder.write("images/" + std::to_string(i % 2) + "/" + std::to_string(i) + ".jpg", i == 9 ? "damaged" : jpeg);
     }
     CHECK(errors_under_limits([&] { return tl::open_tokens(files, {.length = 2}).size(); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::open_documents(files, {.end_token = 2}).size(); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::open_megatron(files).size(); }) > 0);
     CHECK(errors_under_limits([&] { return tl::open_records(files, {{"x", DType::u8}}).size(); }) > 0);
     CHECK(errors_under_limits([&] { return tl::open_images(folder.path / "images", {.check = true}).size(); }) > 0);
 }

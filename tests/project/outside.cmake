@@ -46,6 +46,15 @@ else()
     skip(libtorch "needs libtorch from scripts/test --all")
 endif()
 
+set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with megatron-core, onnx, onnxruntime, onnxscript and torch")
+if(TENSORLOADER_PYTHON)
+    add_test(NAME io.megatron_builder
+        COMMAND ${TENSORLOADER_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/megatron_builder.py $<TARGET_FILE:io_records_test>)
+    set_tests_properties(io.megatron_builder PROPERTIES LABELS io_records_test TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+else()
+    skip(io.megatron_builder "needs megatron-core from scripts/test --all")
+endif()
+
 set(TENSORLOADER_ROOT_PROGRAM "" CACHE FILEPATH "root_comparison, from a build with ROOT's own compiler")
 if(TARGET root_comparison)
     add_test(NAME tmva_against_root COMMAND root_comparison --bytes-only)

@@ -10,7 +10,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstddef>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -22,6 +24,15 @@ inline bool needs_swap(std::endian order, DType type) { return order != std::end
 inline void swap_bytes(std::byte* data, Index bytes, Index element_bytes) {
     for (std::byte* element = data; element != data + bytes; element += element_bytes)
         std::reverse(element, element + element_bytes);
+}
+
+/// The little-endian number at `bytes`, which need not be aligned.
+template <std::integral T> T load_little_endian(const char* bytes) {
+    T value = 0;
+    std::memcpy(&value, bytes, sizeof value);
+    if constexpr (std::endian::native != std::endian::little)
+        swap_bytes(reinterpret_cast<std::byte*>(&value), sizeof value, sizeof value);
+    return value;
 }
 
 /// Swaps the bytes of each row after it is read. It offers no field in memory, since a backend would then gather the

@@ -29,7 +29,8 @@ inline void require_raw(std::string_view start) {
         if (start.starts_with(magic)) fail({other_format(magic), raw_advice});
     constexpr std::pair<std::string_view, const char*> formats[] = {
         {npy_magic, "it is a .npy file. Open it with open_npy, or skip its header."},
-        {megatron_magic, "it is the index of a Megatron dataset. Give the .bin file beside it to open_tokens."},
+        {megatron_magic,
+         "it is the index of a Megatron dataset. Give the .bin file beside it to open_tokens, or use open_megatron."},
         {"\x88\xd8\x34\1\1\0\0\0"sv, "it is a shard of llm.c. Open it with open_tokens."},
         {"\xa1\xd9\x34\1\7\0\0\0"sv, "it is a shard of llm.c. Open it with open_tokens."},
         {"root\0"sv, "it is a ROOT file. Save its numbers as a .npy file."},

@@ -1,4 +1,4 @@
-// Many files of fixed-size samples as one dataset.
+// Many files of records or tokens as one dataset.
 #pragma once
 
 #include <tensorloader/core/error.hpp>
@@ -24,6 +24,17 @@ struct FilePart {
     std::string doubt{}; ///< Why the file is probably not what it was taken for, if there is a reason.
 };
 
+/// The mean over all samples of the size that the parts' origins state. It is 0 for fixed records, which state none.
+inline double mean_stored_row_bytes(const std::vector<Body>& parts) {
+    double bytes = 0;
+    double samples = 0;
+    for (const Body& part : parts) {
+        bytes += part->origin.stored_row_bytes * static_cast<double>(part->size);
+        samples += static_cast<double>(part->size);
+    }
+    return samples > 0 ? bytes / samples : 0;
+}
+
 /// Opens the files one at a time, and joins end to end what `map_file(file, path)` makes of each. Every file has at
 /// least `skip` bytes. However many files are in doubt, there is one warning.
 template <std::invocable<const OpenFile&, const std::filesystem::path&> MapFile>
@@ -46,6 +57,7 @@ AnyDataset join_files(const PathList& files, Index skip, bool samples_overlap, M
         }
     }
     if (!first_doubt.empty()) warn({first_doubt});
+    origin.stored_row_bytes = mean_stored_row_bytes(parts);
     return with_origin(parts.size() == 1 ? AnyDataset(parts[0]) : make_concat(parts), origin);
 }
 

@@ -5,6 +5,7 @@
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/system/open_file.hpp>
+#include <tensorloader/io/path_list.hpp>
 #include <tensorloader/io/raw_bytes.hpp>
 #include <tensorloader/io/token_header.hpp>
 #include <tensorloader/io/token_options.hpp>
@@ -25,6 +26,30 @@ struct TokenFile {
     DType dtype = DType::u16;
     std::endian order = std::endian::little;
     std::string doubt{}; ///< Why the file is probably something else, if there is a reason.
+};
+
+/// Throws unless the type that `caller` was given is an integer.
+inline void check_token_type(DType dtype, const char* caller) {
+    if (!is_token_type(dtype))
+        fail({caller, ": dtype is ", to_string(dtype), ". It must be an integer type, such as u16 or u32."});
+}
+
+/// Checks that each file of a list has the first one's type of tokens.
+class SameTokenType {
+public:
+    explicit SameTokenType(const PathList& files) : files_(files) {}
+
+    /// Call it for each file in turn.
+    void check(DType dtype) {
+        if (!first_) first_ = dtype;
+        if (dtype != *first_)
+            fail({"it holds ", to_string(dtype), " tokens, but ", files_.paths()[0].string(), " holds ",
+                  to_string(*first_), ". Check that the files belong together."});
+    }
+
+private:
+    const PathList& files_;
+    std::optional<DType> first_;
 };
 
 /// The header's type replaces the default, u16. A type that the caller chose stays, if it has the same width.

@@ -6,6 +6,7 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/system/machine_error.hpp>
 #include <tensorloader/core/system/open_file.hpp>
+#include <tensorloader/io/megatron_index.hpp>
 #include <tensorloader/io/npy_header_parser.hpp>
 #include <tensorloader/io/raw_bytes.hpp>
 #include <tensorloader/io/signatures.hpp>
@@ -88,35 +89,14 @@ inline std::optional<TokenHeader> llm_c_header(const OpenFile& file, Index skip)
     return TokenHeader{.name = "llm.c's header", .length = length, .dtype = dtype, .count = count};
 }
 
-/// Megatron's index has the magic string, a version, a code for the type, and the counts of sequences and of documents.
-/// Then come each sequence's tokens (32 bits), each sequence's first byte (64 bits), and 64 bits for each document.
-/// Other programs' indices have the same magic string and other lengths, and give nothing here.
-inline std::optional<TokenHeader> read_megatron_index(const OpenFile& index) {
-    constexpr Index code_at = 17;
-    constexpr Index sequences_at = 18;
-    constexpr Index documents_at = 26;
-    constexpr Index lists_at = 34;
-    constexpr Index count_bytes = 4;
-    constexpr Index place_bytes = 8;
-    constexpr DType types_from_code_1[] = {DType::u8,  DType::i8,  DType::i16, DType::i32,
-                                           DType::i64, DType::f64, DType::f32, DType::u16};
-
-    if (index.size() < lists_at || index.read_part(0, std::ssize(megatron_magic)) != megatron_magic) return {};
-    const auto number = [&](Index at, Index bytes) { return little_endian(index.read_part(at, bytes)); };
-    const auto list_length = [&](Index at) {
-        return static_cast<Index>(std::min<std::uint64_t>(number(at, place_bytes), index.size()));
-    };
-    const std::uint64_t code = number(code_at, 1);
-    const Index sequences = list_length(sequences_at);
-    const Index places_at = lists_at + sequences * count_bytes;
-    const Index places_end = places_at + sequences * place_bytes;
-    const bool adds_up = index.size() == places_end + list_length(documents_at) * place_bytes;
-    if (!adds_up || sequences == 0 || code < 1 || code > std::size(types_from_code_1)) return {};
-
-    const DType dtype = types_from_code_1[code - 1];
-    const std::uint64_t before_last = number(places_end - place_bytes, place_bytes) / size_of(dtype);
-    const std::uint64_t in_last = number(places_at - count_bytes, count_bytes);
-    return TokenHeader{.name = "the .idx file beside it", .length = 0, .dtype = dtype, .count = before_last + in_last};
+/// Throws for a file that is not a whole index of Megatron's. Other programs' indices have the same magic string.
+inline std::optional<TokenHeader> read_megatron_index(const OpenFile& file) {
+    const MegatronIndex index(file);
+    if (index.sequences() == 0) return {};
+    const MegatronEntry last = index.read_last_entry(file);
+    const std::uint64_t before_last = static_cast<std::uint64_t>(last.start) / size_of(index.dtype());
+    const std::uint64_t count = before_last + static_cast<std::uint32_t>(last.length);
+    return TokenHeader{.name = "the .idx file beside it", .length = 0, .dtype = index.dtype(), .count = count};
 }
 
 inline std::optional<TokenHeader> megatron_header(const std::filesystem::path& tokens) {

@@ -15,7 +15,6 @@
 #include <tensorloader/io/tokens.hpp>
 
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 namespace tensorloader {
@@ -37,19 +36,14 @@ TENSORLOADER_ENTRY AnyDataset open_tokens(const PathList& files, const TokenOpti
     constexpr Index max_tokens = Index{1} << 32;
     const Index length = options.length;
     const Index stride = options.stride == 0 ? length : options.stride;
-    if (!detail::is_token_type(options.dtype))
-        detail::fail(
-            {"open_tokens: dtype is ", to_string(options.dtype), ". It must be an integer type, such as u16 or u32."});
+    detail::check_token_type(options.dtype, "open_tokens");
     if (length < 1 || length > max_tokens || stride < 1 || stride > max_tokens)
         detail::fail({"open_tokens: length is ", length, " and stride ", stride, ". Each must be from 1 to 2^32."});
 
-    std::optional<DType> first_type;
+    detail::SameTokenType same_type(files);
     const auto map_file = [&](const detail::OpenFile& file, const std::filesystem::path& path) -> detail::FilePart {
         const detail::TokenFile tokens = detail::examine_tokens(file, path, options);
-        if (!first_type) first_type = tokens.dtype;
-        if (tokens.dtype != *first_type)
-            detail::fail({"it holds ", to_string(tokens.dtype), " tokens, but ", files.paths()[0].string(), " holds ",
-                          to_string(*first_type), ". Check that the files belong together."});
+        same_type.check(tokens.dtype);
         return {detail::map_windows(file, tokens, length, stride), tokens.doubt};
     };
     const AnyDataset data = detail::join_files(files, options.skip, /*samples_overlap=*/stride < length, map_file);

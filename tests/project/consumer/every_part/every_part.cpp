@@ -38,8 +38,10 @@ void use_files() {
     require(tl::open_csv("x.csv").size() == 3, "the table's rows");
 
     require_refusal([](const char* path) { tl::open_cifar(path); });
+    require_refusal([](const char* path) { tl::open_documents(path, {.end_token = 0}); });
     require_refusal([](const char* path) { tl::open_image(path); });
     require_refusal([](const char* path) { tl::open_images(path); });
+    require_refusal([](const char* path) { tl::open_megatron(path); });
     require_refusal([](const char* path) { tl::open_mnist(path); });
     require_refusal([](const char* path) { tl::open_npz(path); });
     require_refusal([](const char* path) { tl::open_records(path, {{"x"}}); });

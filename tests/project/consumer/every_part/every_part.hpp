@@ -5,8 +5,10 @@
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/datarepo.hpp>
+#include <tensorloader/io/documents.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/images.hpp>
+#include <tensorloader/io/megatron.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/pnm.hpp>
