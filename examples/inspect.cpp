@@ -1,4 +1,5 @@
 // Prints what a data file holds: its samples and, for each field, the type, the shape and the range of the values.
+// A variable field also has the range of its lengths.
 #include "inspect_notes.hpp"
 #include "inspect_open.hpp"
 #include "inspect_parse.hpp"
@@ -10,13 +11,30 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <filesystem>
 #include <iostream>
 #include <string>
 #include <vector>
+
+/// The lengths of a variable field's samples.
+struct Lengths {
+    tl::Index samples = 0;
+    tl::Index entries = 0;
+    tl::Index shortest = 0;
+    tl::Index longest = 0;
+
+    void add(tl::Index length) {
+        shortest = samples == 0 ? length : std::min(shortest, length);
+        longest = std::max(longest, length);
+        entries += length;
+        ++samples;
+    }
+};
 
 /// One field's values. NaN is only counted, and where there is nothing else, the minimum and the maximum are NaN.
 struct Summary {
@@ -25,6 +43,7 @@ struct Summary {
     double sum = 0;
     tl::Index count = 0;
     tl::Index nans = 0;
+    Lengths lengths;
 
     void add(double value) {
         if (std::isnan(value)) {
@@ -43,16 +62,22 @@ struct Summary {
 /// Returns a summary for each field of the schema.
 std::vector<Summary> summarise(const tl::AnyDataset& data) {
     constexpr tl::Index elements_in_a_batch = 100000;
+    constexpr tl::Index guessed_sequence_elements = 1000;
     const tl::Schema schema = data.schema();
     tl::Index elements_in_a_sample = 1; // Starting at 1 keeps empty samples from causing a division by zero.
-    for (const tl::Field& field : schema) elements_in_a_sample += field.shape.elements();
+    for (const tl::Field& field : schema)
+        elements_in_a_sample += field.shape.is_variable() ? guessed_sequence_elements : field.shape.elements();
 
     std::vector<Summary> summaries(schema.size());
-    for (auto& batch : tl::DataLoader(data, {.batch_size = 1 + elements_in_a_batch / elements_in_a_sample}))
-        for (std::size_t i = 0; i < schema.size(); ++i)
+    for (auto& batch : tl::DataLoader(data, {.batch_size = 1 + elements_in_a_batch / elements_in_a_sample})) {
+        for (std::size_t i = 0; i < schema.size(); ++i) {
             tl::visit_dtype(schema[i].dtype, [&]<class T>(T) {
                 for (const T value : batch.get<T>(schema[i].name)) summaries[i].add(static_cast<double>(value));
             });
+            if (!schema[i].shape.is_variable()) continue;
+            for (const std::int32_t length : batch.lengths(schema[i].name)) summaries[i].lengths.add(length);
+        }
+    }
     return summaries;
 }
 
@@ -73,6 +98,10 @@ void print_text(const Opened& opened, const std::vector<Summary>& summaries) {
         const tl::Field& field = schema[i];
         const Summary& summary = summaries[i];
         std::cout << printable(field.name) << ": " << field.dtype << ' ' << field.shape;
+        const Lengths& lengths = summary.lengths;
+        if (lengths.samples > 0)
+            std::cout << ", " << lengths.entries << " entries in lengths from " << lengths.shortest << " to "
+                      << lengths.longest;
         if (summary.count > 0)
             std::cout << ", min " << summary.min << ", max " << summary.max << ", mean " << summary.mean();
         if (summary.nans > 0) std::cout << ", " << summary.nans << " NaN";
@@ -81,7 +110,7 @@ void print_text(const Opened& opened, const std::vector<Summary>& summaries) {
     for (const std::string& note : opened.notes) std::cout << printable(note) << '\n';
 }
 
-/// JSON has no NaN or infinity, so those come out as null.
+/// JSON has no NaN or infinity, so those come out as null. So does a variable axis.
 void print_json(const Opened& opened, const std::vector<Summary>& summaries) {
     nlohmann::ordered_json fields;
     const tl::Schema schema = opened.data.schema();
@@ -95,6 +124,12 @@ void print_json(const Opened& opened, const std::vector<Summary>& summaries) {
                           {"max", summary.max},
                           {"sum", summary.sum},
                           {"nans", summary.nans}});
+        if (!field.shape.is_variable()) continue;
+        nlohmann::ordered_json& added = fields.back();
+        added["shape"][0] = nullptr;
+        added["entries"] = summary.lengths.entries;
+        added["shortest"] = summary.lengths.shortest;
+        added["longest"] = summary.lengths.longest;
     }
     const nlohmann::ordered_json all{{"samples", opened.data.size()}, {"fields", fields}, {"notes", opened.notes}};
     std::cout << all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';

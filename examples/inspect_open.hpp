@@ -8,8 +8,10 @@
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/datarepo.hpp>
+#include <tensorloader/io/documents.hpp>
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/images.hpp>
+#include <tensorloader/io/megatron.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/records.hpp>
@@ -19,6 +21,7 @@
 #include <CLI/CLI.hpp>
 
 #include <bit>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -39,11 +42,11 @@ public:
         app.add_option("file", files, "A file, a folder of images or of CIFAR, or many files of records or tokens")
             ->required();
         app.add_option("--format", format_, "By default the name tells")
-            ->transform(
-                CLI::IsMember({"idx", "npy", "npz", "csv", "datarepo", "image", "images", "cifar"}, CLI::ignore_case));
+            ->transform(CLI::IsMember({"idx", "npy", "npz", "csv", "datarepo", "image", "images", "cifar", "megatron"},
+                                      CLI::ignore_case));
         add_npz_flags(add_group(app, "NumPy archives", {"npz"}));
         add_csv_flags(add_group(app, "Tables", {"csv"}), csv_);
-        add_raw_flags(add_group(app, "Records and tokens", {"records", "tokens"}));
+        add_raw_flags(add_group(app, "Records and tokens", {"records", "tokens", "documents"}));
         add_image_flags(add_group(app, "Image folders", {"images"}));
         add_group(app, "CIFAR", {"cifar"}).add_flag("--test", test_, "The test set");
     }
@@ -56,8 +59,10 @@ public:
         if (format == "tokens")
             return {tl::open_tokens(files, {.length = length_, .dtype = parse_dtype(token_type_), .skip = skip_})};
         if (format == "records") return open_as_records();
+        if (format == "documents") return open_as_documents();
+        if (format == "megatron") return {tl::open_megatron(files)};
 
-        if (files.size() > 1) throw tl::Error("only --records and --tokens take several files.");
+        if (files.size() > 1) throw tl::Error("only records and tokens may be in several files.");
         const std::string& file = files[0];
         if (format == "npy") return {tl::open_npy(file)};
         if (format == "npz") return {tl::open_npz(file, arrays_)};
@@ -97,7 +102,11 @@ private:
         group.add_flag("--big-endian", big_endian_, "The records' byte order")->needs(records);
         CLI::Option* tokens =
             group.add_option("--tokens", token_type_, "The tokens' type: u16 or u32")->excludes(records);
-        group.add_option("--length", length_, "Tokens in a window")->capture_default_str()->needs(tokens);
+        CLI::Option* length =
+            group.add_option("--length", length_, "Tokens in a window")->capture_default_str()->needs(tokens);
+        CLI::Option* end = group.add_option("--end-token", end_token_, "Split the tokens into documents after this id")
+                               ->excludes(records, length);
+        group.add_option("--start-token", start_token_, "Split them before this id")->excludes(records, length, end);
         group.add_option("--skip", skip_, "Bytes of each file's header");
     }
 
@@ -108,6 +117,7 @@ private:
 
     std::string chosen_format() const {
         if (!fields_.empty()) return "records";
+        if (end_token_ || start_token_) return "documents";
         if (!token_type_.empty()) return "tokens";
         if (!format_.empty()) return format_;
         return guess_format(files[0]);
@@ -125,6 +135,12 @@ private:
         for (const std::string& field : fields_) schema.push_back(parse_field(field));
         const std::endian byte_order = big_endian_ ? std::endian::big : std::endian::little;
         return {tl::open_records(files, schema, {.skip = skip_, .byte_order = byte_order})};
+    }
+
+    Opened open_as_documents() const {
+        tl::DocumentOptions options{.end_token = end_token_, .start_token = start_token_, .skip = skip_};
+        if (!token_type_.empty()) options.dtype = parse_dtype(token_type_);
+        return {tl::open_documents(files, options)};
     }
 
     Opened open_as_table(const std::string& file) const {
@@ -147,6 +163,8 @@ private:
     bool big_endian_ = false;
     std::string token_type_;
     tl::Index length_ = 1024;
+    std::optional<tl::Index> end_token_;
+    std::optional<tl::Index> start_token_;
     tl::Index skip_ = 0;
     tl::Index side_ = 224;
     bool check_ = false;

@@ -53,15 +53,26 @@ inline bool is_cifar_folder(const std::filesystem::path& folder) {
     return false;
 }
 
+/// Whether the path is the prefix of a .bin and an .idx file, or is one of such a pair.
+inline bool is_megatron_pair(std::filesystem::path path) {
+    if (path.extension() == ".bin" || path.extension() == ".idx")
+        path.replace_extension();
+    else if (std::filesystem::is_regular_file(path))
+        return false;
+    return std::filesystem::exists(path.string() + ".bin") && std::filesystem::exists(path.string() + ".idx");
+}
+
 /// Returns one of the values of --format. IDX files have no ending of their own, so any unknown ending means IDX.
 inline std::string guess_format(const std::filesystem::path& path) {
     if (std::filesystem::is_directory(path)) return is_cifar_folder(path) ? "cifar" : "images";
+    if (is_megatron_pair(path)) return "megatron";
 
     std::filesystem::path name = to_lower(path.filename());
     if (name.extension() == ".gz") name = name.stem();
     const std::string ending = name.extension();
     if (ending == ".bin")
-        throw tl::Error(path.string() + ": raw bytes do not tell what they are. Give --records, --tokens or --format.");
+        throw tl::Error(path.string() +
+                        ": raw bytes do not tell what they are. Give --records, --tokens, --end-token or --format.");
     const std::map<std::string, std::string> formats{{".npy", "npy"},    {".npz", "npz"},       {".csv", "csv"},
                                                      {".tsv", "csv"},    {".txt", "csv"},       {".data", "csv"},
                                                      {".test", "csv"},   {".json", "datarepo"}, {".jpg", "image"},

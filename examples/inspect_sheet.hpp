@@ -20,6 +20,7 @@ inline tl::Field find_image(const tl::Schema& schema) {
     constexpr tl::Index least_square_side = 8;
     constexpr tl::Index most_channels = 4;
     for (const tl::Field& field : schema) {
+        if (field.shape.is_variable()) continue;
         const auto seen_as = [&](const tl::Shape& shape, const char* layout) {
             return tl::Field{.name = field.name, .dtype = field.dtype, .shape = shape, .layout = layout};
         };

@@ -11,6 +11,23 @@ example(inspect_bad_file 1 "README.md: this is not an IDX file" inspect ${PROJEC
 example(mnist_small_bad_folder 1 "there is no train-images" mnist_small --data ${PROJECT_SOURCE_DIR}/cmake)
 example(mnist_bad_folder 1 "there is no train-images" mnist --data ${PROJECT_SOURCE_DIR}/cmake)
 
+example(mix_corpora 0 "position=120 .*position=320 .*\n224 of 320 rows came from the first corpus\nnothing was lost" mix_corpora)
+example(mix_corpora_bad_prefix 1 "absent.bin: it cannot be opened" mix_corpora --first absent)
+
+# The same as example, in a folder with a small corpus in Megatron's format.
+function(example_on_corpus name expected program)
+    add_test(NAME example.${name} COMMAND sh -c "\"$@\"; echo \"status $?\"" sh
+        ${PROJECT_SOURCE_DIR}/tests/project/with_corpus.sh $<TARGET_FILE:${program}> ${ARGN})
+    set_tests_properties(example.${name} PROPERTIES LABELS ${program} TIMEOUT 300
+        PASS_REGULAR_EXPRESSION "${expected}[^\n]*\nstatus 0\n$")
+endfunction()
+
+example_on_corpus(mix_corpora_megatron "fill 1 and .*nothing was lost" mix_corpora --first corpus)
+example_on_corpus(inspect_megatron "3 samples\ntokens: u16 .variable., 6 entries in lengths from 1 to 3, min 1, max 9" inspect corpus)
+example_on_corpus(inspect_megatron_json [["shape":.null.,.*"sum":68.0,.*"entries":12,"shortest":1,"longest":3]]
+    inspect --json corpus.idx corpus.bin)
+example_on_corpus(inspect_documents "2 samples\ntokens: u16 .variable., 6 entries in lengths from 2 to 4" inspect corpus.bin --end-token 2)
+
 if(TARGET cuda_quickstart)
     add_test(NAME example.cuda_quickstart_without_a_gpu
         COMMAND sh -c "CUDA_VISIBLE_DEVICES= \"$0\"; echo \"status $?\"" $<TARGET_FILE:cuda_quickstart>)
@@ -103,7 +120,6 @@ example(onnx_mnist_9 0 "digit 9 with probability 1.0000" ${zoo} --image ${digits
 example(onnx_mnist_wrong 1 "expected 9 with more" ${zoo} --image ${digits}/1.pgm --expect 9)
 example(onnx_mnist_unsure 1 "digit 9 with probability 0.7665\nexpected" ${zoo} --image ${digits}/9.pgm --expect 9 --no-invert)
 
-set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with onnx, onnxruntime, onnxscript and torch")
 if(TENSORLOADER_PYTHON)
     add_test(NAME onnx.interop COMMAND ${TENSORLOADER_PYTHON} ${PROJECT_SOURCE_DIR}/tests/onnx/interop.py $<TARGET_FILE_DIR:mnist> ${mnist})
     set_tests_properties(onnx.interop PROPERTIES LABELS "mnist;onnx_check;onnx_mnist")
