@@ -74,8 +74,8 @@ __attribute__((noinline)) inline std::byte* find_output(const Lease& lease, std:
 /// A lease on one slot of the ring. Its memory is never rewritten while it lives, and it may outlive the loader.
 template <Architecture Arch = Cpu> class Batch {
 public:
-    /// TensorView on the host, DeviceView on a device.
-    template <Element T> using View = typename detail::ArchTraits<Arch>::template View<T>;
+    /// TensorView on the host, DeviceView on a device. Clang 14 crashes on `View<std::int32_t>` if T is constrained.
+    template <class T> using View = typename detail::ArchTraits<Arch>::template View<T>;
 
     /// Holds nothing, like a batch that was moved from. Assigning one releases a batch.
     Batch() = default;
