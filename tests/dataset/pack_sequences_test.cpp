@@ -135,3 +135,14 @@ TEST_CASE("pack_sequences names what it cannot pack") {
     CHECK_ERROR("sample 0 has 2 entries of \"x\" now", loader.next());
     CHECK_ERROR("is rejected: it is bad now", loader.next());
 }
+
+TEST_CASE("a state is refused for the same sequences packed with another seed") {
+    const tl::AnyDataset data = sequences(List(100, 4));
+    const auto loader_of = [&](const tl::PackOptions& options) {
+        return DataLoader(tl::pack_sequences(data, "tokens", options), {.workers = 0});
+    };
+    const tl::LoaderState state = tl::LoaderState::parse(loader_of({.length = 8, .seed = 1}).state().to_string());
+    CHECK_NOTHROW(loader_of({.length = 8, .seed = 1}).restore(state));
+    CHECK_ERROR("pack_sequences", loader_of({.length = 8, .seed = 2}).restore(state));
+    CHECK_ERROR("pack_sequences", loader_of({.length = 8, .fit = tl::Fit::cut, .seed = 1}).restore(state));
+}

@@ -77,8 +77,9 @@ TEST_CASE("ragged borrows or owns, takes offsets of any integer type, and names 
     CHECK_ERROR("use ragged", tl::array(borrowed, {tl::variable}, "x"));
 }
 
-TEST_CASE("ragged warns of offsets that leave the last entries out") {
+TEST_CASE("ragged warns of offsets that leave entries out at one end") {
     CHECK_WARNING("the last 2 entries are in no sample", tl::ragged(Tokens{1, 2, 3}, List{0, 1}, "x"));
+    CHECK_WARNING("the first offset is 1", tl::ragged(Tokens{1, 2, 3}, List{1, 3}, "x"));
     CHECK_NO_WARNING(tl::ragged(Tokens{1, 2, 3}, List{0, 3}, "x"));
 }
 
@@ -190,4 +191,26 @@ TEST_CASE("code that needs one shape refuses a variable field by name") {
     CHECK_ERROR("the multiple is 0", tl::pad({.multiple = 0}));
     CHECK_ERROR("lengths: \"x\" i64 [] has a fixed shape", tl::lengths(data, "x"));
     CHECK_ERROR("The schemas must be equal", tl::concat(sequences({1}), tl::array(Tokens{1}, {1, 1}, "tokens")));
+}
+
+TEST_CASE("a sequence that grows an entry at a time seldom moves, and new entries are zeros") {
+    const tl::AnyDataset data = tl::generate(1, {{"tokens", DType::i32, {tl::variable}}}, [](Index, tl::Row row) {
+        const std::int32_t* place = nullptr;
+        int moves = 0;
+        for (std::int32_t length = 1; length <= 1000; ++length) {
+            const std::span<std::int32_t> tokens = row.resize<std::int32_t>(0, length);
+            tokens.back() = length;
+            moves += tokens.data() != place ? 1 : 0;
+            place = tokens.data();
+        }
+        row.resize<std::int32_t>(0, 2);
+        row.resize<std::int32_t>(0, 4).back() = moves;
+    });
+    CHECK(samples_of(data) == std::vector<Tokens>{{1, 2, 0, 11}});
+}
+
+TEST_CASE("a pass takes few sequences at a time, however small the samples that they are made from") {
+    const tl::AnyDataset data =
+        tl::map_rows(counting(100000), {{"clip", DType::u8, {tl::variable}}}, [](tl::ConstRow, tl::Row) {});
+    CHECK(tl::detail::pass_options(*detail_body(data)).batch_size == 64);
 }

@@ -233,3 +233,36 @@ TEST_CASE("a rejected sample that is the shortest, or has no length, is replaced
     CHECK(seen.size() == 6);
     CHECK(std::set(seen.begin(), seen.end()) == std::set<Index>{1, 2, 3, 4});
 }
+
+TEST_CASE("samples that are rejected below a map_rows give the same batches on any number of workers") {
+    const tl::AnyDataset raw = tl::generate(600, {{"text", DType::u8, {tl::variable}}}, [](Index i, tl::Row row) {
+        if (i % 10 == 3) row.reject("it is bad");
+        if (i % 10 != 3) row.resize<std::uint8_t>(0, 1 + i % 37);
+    });
+    const tl::AnyDataset data = tl::map_rows(
+        raw, {{"tokens", DType::i32, {tl::variable}}, {"y", DType::i32, {}}},
+        [](tl::ConstRow in, tl::Row out) { out.resize<std::int32_t>(0, std::ssize(in.get<std::uint8_t>(0))); });
+    tl::LoaderOptions options = by_length(16, 256, 600);
+    options.bad_samples = tl::BadSamples::replace;
+    const Batches expected = epoch_of(tl::rename(raw, "text", "tokens"), options);
+    for (const int workers : {0, 1, 3}) {
+        options.workers = workers;
+        CHECK(epoch_of(data, options) == expected);
+    }
+}
+
+TEST_CASE("samples that are rejected for their length are replaced, and do not fill batches together") {
+    const tl::AnyDataset data = tl::generate(2000, {{"tokens", DType::u8, {tl::variable}}}, [](Index i, tl::Row row) {
+        const Index length = i % 20 == 7 ? 1 + 999 * (i / 20 % 2) : 2 + i % 37;
+        row.resize<std::uint8_t>(0, length);
+        if (length == 1 || length == 1000) row.reject("it is too short or too long");
+    });
+    tl::LoaderOptions options = by_length(32, 640, 2000);
+    options.bad_samples = tl::BadSamples::replace;
+    Index replaced = 0;
+    for (auto& batch : DataLoader(data, options)) {
+        CHECK(batch.rejected().size() <= 8);
+        replaced += std::ssize(batch.rejected());
+    }
+    CHECK(replaced == 100);
+}

@@ -34,9 +34,10 @@ public:
 private:
     void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
         // A sequence that the user's code does not resize is empty.
-        for (std::size_t field = 0; field < schema.size(); ++field)
-            for (std::size_t k = 0; schema[field].shape.is_variable() && k < rows.size; ++k)
-                rows.sequence(field, k) = {};
+        for (std::size_t field = 0; field < schema.size(); ++field) {
+            if (!schema[field].shape.is_variable()) continue;
+            for (std::size_t k = 0; k < rows.size; ++k) rows.sequence(field, k) = {};
+        }
         data_.read(indices, Rows(rows));
     }
 

@@ -52,12 +52,12 @@ private:
             const RowSet inputs = tile.rows_from(first);
             if (inputs.wanted_count() > 0) source_->read(indices.subspan(first, inputs.size), inputs);
             for (std::size_t k = 0; k < inputs.size; ++k) {
+                zero_row(rows, first + k);
                 if (inputs.is_rejected(k)) continue;
                 const Index index = indices[first + k];
                 finder.later_index = indices[std::min(first + k + rows_ahead, indices.size() - 1)];
                 ConstRow input(inputs, k, finder, index);
                 Row output(rows, first + k);
-                zero_row(rows, first + k);
                 try {
                     function_(input, output);
                 } catch (...) {

@@ -37,6 +37,13 @@ struct FileHashes {
         count += next.count;
     }
 
+    /// Notes that the files' contents have been put in an order that `key` stands for. Even one file, or data in
+    /// memory, then has an order, as two files do.
+    void rearrange(Key key) {
+        ordered = derive(ordered, key);
+        count = std::max<Index>(count, 2);
+    }
+
     /// Adds files that hold other fields of the same samples.
     void add_beside(const FileHashes& other) {
         ordered += other.ordered;

@@ -66,6 +66,9 @@ template <std::integral Offset> void check_offsets(std::span<const Offset> offse
         warn({"ragged: the last offset is ", offsets.back(), ", so the last ",
               entries - static_cast<Index>(offsets.back()), " entries are in no sample. End the offsets with ", entries,
               ", or give only the values that are used."});
+    if (offsets[0] != 0 && std::cmp_equal(offsets.back(), entries))
+        warn({"ragged: the first offset is ", offsets[0], ", so the entries before it are in no sample. Start the ",
+              "offsets with 0, and leave samples out with subset."});
 }
 
 } // namespace detail

@@ -76,13 +76,16 @@ private:
             fail({"row.resize(\"", field.name, "\", ", length,
                   "): a sample has from 0 to 2^31 - 1 entries, and at most 64 GiB."});
         Sequence& sequence = *reinterpret_cast<Sequence*>(place);
-        if (!sequence.is_writable || length > sequence.length) {
-            std::byte* memory = context.allocate_sequence(length * bytes);
-            const Index kept_bytes = std::min(length, sequence.length) * bytes;
+        const Index kept_bytes = std::min(length, sequence.length) * bytes;
+        if (!sequence.is_writable || length > std::max<Index>(sequence.length, sequence.room)) {
+            // Doubling keeps the memory of many small steps within a few times that of the last.
+            const Index doubled = std::min({2 * sequence.length, max_entries, max_bytes / bytes});
+            const Index room = sequence.is_writable ? std::max(length, doubled) : length;
+            std::byte* memory = context.allocate_sequence(room * bytes);
             std::copy_n(sequence.data, kept_bytes, memory);
-            std::memset(memory + kept_bytes, 0, length * bytes - kept_bytes);
-            sequence = {.data = memory, .is_writable = true};
+            sequence = {.data = memory, .is_writable = true, .room = static_cast<std::int32_t>(room)};
         }
+        std::fill_n(const_cast<std::byte*>(sequence.data) + kept_bytes, length * bytes - kept_bytes, std::byte{0});
         sequence.length = length;
         return sequence;
     }

@@ -163,7 +163,8 @@ inline void require_same_file_order(const FileHashes& files, MPI_Comm ranks) {
     int is_reordered = files.unordered == first_rank[0] && files.ordered != first_rank[1] ? 1 : 0;
     check(MPI_Allreduce(MPI_IN_PLACE, &is_reordered, 1, MPI_INT, MPI_MAX, ranks));
     if (is_reordered != 0)
-        fail_together(ranks, {"the ranks have the same files in different orders. Sort their names on every rank."});
+        fail_together(ranks, {"the ranks have the same files in different orders. Sort their names on every rank, and "
+                              "give any pack_sequences the same options."});
 }
 
 } // namespace detail

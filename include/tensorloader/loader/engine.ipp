@@ -206,7 +206,8 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
     if (saved.sampler != identity_.sampler) refuse("the sampler", saved.sampler, identity_.sampler);
     if (saved.files.is_reordering_of(identity_.files))
         fail({"restore: the state was saved over the same files in another order, so samples would be repeated and "
-              "others missed. Give the files in the order of that run. Sorting their names keeps it the same."});
+              "others missed. Give the files in the order of that run. Sorting their names keeps it the same. "
+              "If the data comes from pack_sequences, give that the options and the seed of that run."});
     std::shared_ptr<const AnyOrder> order = maker_.make_order(saved.at.epoch);
     if (saved.at.offset > order->size())
         fail({"restore: the state is at position ", saved.at.offset, ", but epoch ", saved.at.epoch, " has ",

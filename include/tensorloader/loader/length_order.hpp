@@ -24,13 +24,20 @@ struct LengthRules {
     /// `stored` are the lengths of the dataset's samples.
     LengthRules(ByLength given, Index rows, SequenceSteps field_steps, std::vector<Index> stored)
         : options(std::move(given)), batch_size(rows), steps(std::move(field_steps)), lengths(std::move(stored)) {
-        Index longest = 0;
+        Index shortest_good = max_size;
         for (Index& length : lengths) {
-            length = std::min(length, steps.longest);
-            if (fits(1, length)) longest = std::max(longest, length);
+            was_rejected.push_back(length < 0);
+            length = std::min(length < 0 ? mark_rejected(length) : length, steps.longest);
+            if (!was_rejected.back()) shortest_good = std::min(shortest_good, length);
         }
-        // Such a sample will be replaced, and any other may then take its row.
-        std::replace(lengths.begin(), lengths.end(), unknown_length, longest);
+        // A rejected sample may have no length, or one that no good sample could stand in for. It then counts as the
+        // last good one before it, which spreads such samples over the batches.
+        Index last_good = shortest_good == max_size ? 0 : shortest_good;
+        for (std::size_t i = 0; i < lengths.size(); ++i) {
+            const bool is_usable = lengths[i] > 0 && lengths[i] >= shortest_good && fits(1, lengths[i]);
+            if (was_rejected[i] && !is_usable) lengths[i] = last_good;
+            if (!was_rejected[i] && is_usable) last_good = lengths[i];
+        }
     }
 
     /// Whether a batch may have so many rows, if its longest has that length.
@@ -41,7 +48,8 @@ struct LengthRules {
     ByLength options;
     Index batch_size;
     SequenceSteps steps;
-    std::vector<Index> lengths; ///< After `truncate`.
+    std::vector<Index> lengths;     ///< After `truncate`.
+    std::vector<bool> was_rejected; ///< When the lengths were read.
 };
 
 /// It holds the whole epoch, which takes four bytes a position.
@@ -74,15 +82,16 @@ public:
         sampled_->advise_paging(data, widened);
     }
 
-    /// Takes the first sample from `drawn` on that is no longer than the rejected one. If there is none, or those tried
-    /// so far were all rejected too, it takes one that is no longer than the batch's longest, which still keeps the
-    /// budget.
+    /// Takes the first sample from `drawn` on that is no longer than the rejected one, and was good when the lengths
+    /// were read. If there is none, or those tried so far were all rejected too, it takes any that is no longer than
+    /// the batch's longest, which still keeps the budget.
     Index replacement(Index rejected, Index drawn, int attempt) const override {
         constexpr int strict_attempts = 48;
-        const Index no_longer = attempt < strict_attempts ? find_other(rejected, drawn, length_at(rejected)) : -1;
+        const Index no_longer =
+            attempt < strict_attempts ? find_other(rejected, drawn, length_at(rejected), /*only_good=*/true) : -1;
         if (no_longer >= 0) return no_longer;
         const Index batch_end = *std::upper_bound(starts_.begin(), starts_.end(), rejected);
-        return find_other(rejected, drawn, length_at(batch_end - 1));
+        return find_other(rejected, drawn, length_at(batch_end - 1), /*only_good=*/false);
     }
 
 private:
@@ -99,9 +108,10 @@ private:
 
     Index length_at(Index position) const { return rules_.lengths[indices_[position]]; }
 
-    Index find_other(Index rejected, Index drawn, Index longest) const {
+    Index find_other(Index rejected, Index drawn, Index longest, bool only_good) const {
         for (Index step = 0; step < size(); ++step) {
             const Index position = (drawn + step) % size();
+            if (only_good && rules_.was_rejected[indices_[position]]) continue;
             if (indices_[position] != indices_[rejected] && length_at(position) <= longest) return position;
         }
         return -1;

@@ -21,7 +21,7 @@ inline std::size_t variable_field_named(const DatasetBody& data, std::string_vie
 }
 
 /// It reads no other field, and none of this one's values where the dataset can point to those. Under
-/// `BadSamples::fail` a rejected sample is an error.
+/// `BadSamples::fail` a rejected sample is an error, and otherwise it has `mark_rejected` of its length.
 std::vector<Index> read_lengths(const Body& data, std::size_t field, BadSamples bad_samples,
                                 std::optional<int> workers);
 

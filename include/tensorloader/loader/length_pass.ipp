@@ -36,7 +36,7 @@ public:
         if (context.rejected.any() && bad_samples_ == BadSamples::fail) fail_rejected(job, context.rejected);
         for (std::size_t k = 0; k < rows.size; ++k) {
             const Index length = rows.sequence(field_, k).length;
-            lengths_[job.indices[k]] = length == 0 && rows.is_rejected(k) ? unknown_length : length;
+            lengths_[job.indices[k]] = rows.is_rejected(k) ? mark_rejected(length) : length;
         }
     }
 

@@ -21,7 +21,12 @@ inline LoaderOptions pass_options(const DatasetBody& data) {
     for (std::size_t field = 0; field < data.schema.size(); ++field)
         if (!data.in_memory(field)) row_bytes = std::max(row_bytes, data.stored_row_bytes());
     row_bytes += 2 * sizeof(Index); // A slot has two indices for each row, beside its fields.
-    return {.batch_size = 1 + static_cast<Index>(batch_bytes / row_bytes), .sampler = OneEpoch{}};
+    Index rows = 1 + static_cast<Index>(batch_bytes / row_bytes);
+    // A function may make long sequences of small samples, and nothing shows that in advance.
+    constexpr Index most_sequences = 64;
+    for (const Field& field : data.schema)
+        if (field.shape.is_variable()) rows = std::min(rows, most_sequences);
+    return {.batch_size = rows, .sampler = OneEpoch{}};
 }
 
 } // namespace tensorloader::detail

@@ -11,10 +11,9 @@
 
 namespace tensorloader::detail {
 
-/// An epoch's order is cut into steps, and each rank takes a contiguous part of each. A step is a global batch of
-/// `world`
-/// * `batch_size` positions. But if the order comes cut into batches, as ByLength's does, a step is `world` of those.
-/// Samples in the first case, and batches in the second, are here called units.
+/// An epoch's order is cut into steps, and each rank takes a contiguous part of each. A step is a global batch, of
+/// `world` times `batch_size` positions. But if the order comes cut into batches, as ByLength's does, a step is `world`
+/// of those. Samples in the first case, and batches in the second, are here called units.
 class Schedule {
 public:
     explicit Schedule(const LoaderOptions& options)

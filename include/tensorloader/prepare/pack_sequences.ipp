@@ -15,8 +15,9 @@ namespace tensorloader::detail {
 
 class PackedSequences final : public DatasetBody {
 public:
-    PackedSequences(Body source, std::size_t field, Schema fields, std::unique_ptr<const Packing> packing)
-        : DatasetBody(packing->rows(), std::move(fields), origin_of(*source)), source_(std::move(source)),
+    PackedSequences(Body source, std::size_t field, Schema fields, const PackOptions& options,
+                    std::unique_ptr<const Packing> packing)
+        : DatasetBody(packing->rows(), std::move(fields), origin_of(*source, options)), source_(std::move(source)),
           field_(field), length_(schema[0].shape[0]), entry_bytes_(entry_bytes(schema[0])),
           packing_(std::move(packing)) {}
 
@@ -36,8 +37,13 @@ private:
     static constexpr std::size_t positions_field = 1;
     static constexpr std::size_t segments_field = 2;
 
-    static Origin origin_of(const DatasetBody& source) {
-        return {.files = source.origin.files, .random_layers = source.origin.random_layers};
+    /// Other options give the same tokens in another order, which a saved state must notice.
+    static Origin origin_of(const DatasetBody& source, const PackOptions& options) {
+        const bool keeps_order = options.fit == Fit::cut && !options.seed;
+        const Key order = derive(derive(static_cast<Key>(options.fit), keeps_order ? 1 : 0), options.seed.value_or(0));
+        Origin from{.files = source.origin.files, .random_layers = source.origin.random_layers};
+        from.files.rearrange(derive(order, options.length));
+        return from;
     }
 
     std::span<std::int32_t> row_of(const RowSet& rows, std::size_t field, std::size_t k) const {
@@ -97,8 +103,7 @@ private:
         if (piece.ends_sample ? length == end : length >= end) return;
         fail({"pack_sequences: sample ", piece.sample, " has ", length, " entries of \"", schema[0].name,
               "\" now, which is not what it had when it was packed. A sample's length must not depend on the epoch or "
-              "on "
-              "random numbers."});
+              "on random numbers."});
     }
 
     Body source_;
@@ -127,7 +132,7 @@ TENSORLOADER_ENTRY AnyDataset make_packed_sequences(const Body& source, const st
             std::make_unique<CutPacking>(lengths, options.length, options.seed ? std::optional(key) : std::nullopt);
     else
         packing = std::make_unique<BestFitPacking>(std::move(lengths), options.length, key);
-    return make_dataset<PackedSequences>(source, field, schema, std::move(packing));
+    return make_dataset<PackedSequences>(source, field, schema, options, std::move(packing));
 } catch (...) {
     rethrow_as_error("pack_sequences");
 }

@@ -101,8 +101,9 @@ private:
         const Borrowed<Index> room(context.scratch, indices.size());
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Route& route = routes_[field];
-            for (Index row = 0; route.sequences && route.sequences->is_wanted(rows) && row < job.valid(); ++row)
-                route.sequences->make(job, row, stored.sequence(field, from + row), rows, to + row);
+            if (route.sequences && route.sequences->is_wanted(rows))
+                for (Index row = 0; row < job.valid(); ++row)
+                    route.sequences->make(job, row, stored.sequence(field, from + row), rows, to + row);
             if (route.sequences || !rows.wants(field)) continue;
             StoredRows input{};
             if (route.in_memory) {

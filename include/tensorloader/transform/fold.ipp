@@ -8,10 +8,13 @@ namespace tensorloader::detail {
 
 TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& schema,
                                                               const std::vector<Transform>& transforms) {
+    bool has_variable_field = false;
+    for (const Field& field : schema)
+        if (field.shape.is_variable()) has_variable_field = true;
     for (const Transform& transform : transforms)
         if (find_field(schema, transform.field) < 0)
             fail({"on(\"", transform.field, "\", ...): there is no such field. The dataset has ", list_names(schema),
-                  "."});
+                  ".", has_variable_field ? " A mask that pad makes takes no steps." : ""});
     std::vector<Stages> fields(schema.size());
     std::size_t output_count = schema.size();
     for (std::size_t i = 0; i < schema.size(); ++i) {
