@@ -4,6 +4,7 @@
 #include "inspect_open.hpp"
 #include "inspect_parse.hpp"
 #include "inspect_sheet.hpp"
+#include "inspect_steps.hpp"
 
 #include <tensorloader/io/replace_file.hpp>
 #include <tensorloader/tensorloader.hpp>
@@ -144,19 +145,26 @@ void check_sheet_name(const std::string& sheet, const std::vector<std::string>& 
 
 int main(int argc, char** argv) try {
     bool json = false;
+    bool shows_steps = false;
     std::string sheet;
     CLI::App app("Prints what a data file holds.");
     OpenFlags flags(app);
     app.add_flag("--json", json, "Print one JSON object");
     CLI::Option* sheet_option =
         app.add_option("--sheet", sheet, "Draw up to 64 samples of the first image field, as PNG");
-    app.add_flag("--augment", flags.augment, "Crop and flip them at random")->needs(sheet_option);
+    CLI::Option* augment_option =
+        app.add_flag("--augment", flags.augment, "Crop and flip them at random")->needs(sheet_option);
+    app.add_flag("--steps", shows_steps, "Draw the first of them after each vision step, as docs/vision.md lists them")
+        ->needs(sheet_option)
+        ->excludes(augment_option);
     CLI11_PARSE(app, argc, argv);
 
     const Opened opened = flags.open();
     if (!sheet.empty()) {
         check_sheet_name(sheet, flags.files);
-        tl::replace_file(sheet, draw_sheet(opened.data, flags.augment, opened.is_cropped));
+        const tl::AnyDataset drawn =
+            shows_steps ? after_each_step(opened.data, find_image(opened.data.schema())) : opened.data;
+        tl::replace_file(sheet, draw_sheet(drawn, flags.augment, opened.is_cropped));
     }
     const std::vector<Summary> summaries = summarise(opened.data);
     if (json)

@@ -2,7 +2,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(getconf _NPROCESSORS_ONLN)
 build_packages=(g++ make cmake ninja-build)
-example_packages=(libcli11-dev libeigen3-dev libfast-float-dev libjpeg-dev libpng-dev libprotozero-dev libsqlite3-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
+example_packages=(libcli11-dev libeigen3-dev libfast-float-dev libjpeg-dev libpng-dev libprotozero-dev libsqlite3-dev libstb-dev libtiff-dev libwebp-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(doctest-dev libbenchmark-dev libdlpack-dev libopenmpi-dev openmpi-bin)
 lint_packages=(clang clang-format clang-tidy clang-tools python3-venv)
 

@@ -1,6 +1,7 @@
 // The compiled mode's readers and writers that need no outside library.
 #include <tensorloader/io/cifar.ipp>
 #include <tensorloader/io/documents.ipp>
+#include <tensorloader/io/files.ipp>
 #include <tensorloader/io/megatron.ipp>
 #include <tensorloader/io/npy.ipp>
 #include <tensorloader/io/pnm.ipp>

@@ -67,7 +67,7 @@ endfunction()
 
 test_program(contract_test SOURCES contract/bad_samples_test.cpp contract/batch_test.cpp contract/bytes_test.cpp
     contract/dataset_test.cpp contract/derived_test.cpp contract/epoch_test.cpp contract/golden_test.cpp
-    contract/push_test.cpp contract/sequences_test.cpp contract/stages_test.cpp)
+    contract/push_test.cpp contract/sequences_test.cpp contract/stages_test.cpp contract/vision_test.cpp)
 run_suite(contract.reference contract_test --test-case=*<Reference>)
 run_suite(contract.cpu contract_test --test-case=*<Cpu>)
 run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
@@ -78,7 +78,7 @@ suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loa
 suite(sequences SOURCES loader/by_length_test.cpp dataset/pack_sequences_test.cpp dataset/variable_test.cpp)
 suite(stress SOURCES stress/stress_test.cpp)
 suite(io.csv SOURCES io/csv_fields_test.cpp io/csv_guesses_test.cpp io/csv_test.cpp COMPONENTS csv)
-suite(io.images SOURCES io/images_test.cpp COMPONENTS images)
+suite(io.images SOURCES io/images_test.cpp io/decode_test.cpp COMPONENTS images more_images)
 suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
 suite(nn SOURCES nn/checkpoint_test.cpp nn/graph_test.cpp nn/model_test.cpp nn/operators_test.cpp COMPONENTS nn)
 suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS train)
@@ -89,7 +89,7 @@ if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(sampler SOURCES sampler/mixture_test.cpp sampler/sampler_test.cpp)
     suite(dataset SOURCES dataset/fields_test.cpp dataset/misuse_test.cpp dataset/origin_test.cpp
         dataset/rejections_test.cpp dataset/split_test.cpp)
-    suite(transform SOURCES transform/fold_test.cpp)
+    suite(transform SOURCES transform/fold_test.cpp transform/pixels_test.cpp)
     suite(transform.steps_alone SOURCES transform/steps_alone_test.cpp COMPONENTS HEADER_ONLY NO_PRECOMPILED_HEADER)
     suite(io.datarepo SOURCES io/datarepo_test.cpp COMPONENTS datarepo PUBLIC_FILES)
     suite(io.idx SOURCES io/idx_test.cpp COMPONENTS idx)
@@ -115,6 +115,7 @@ if(TENSORLOADER_SANITIZE)
     return()
 endif()
 
+include(project/recipes.cmake)
 suite(memory SOURCES loader/memory_test.cpp COMPONENTS nn)
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/layers.cmake)

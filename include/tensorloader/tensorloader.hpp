@@ -37,3 +37,4 @@
 #include <tensorloader/sampler/shuffle.hpp>
 #include <tensorloader/sampler/weighted.hpp>
 #include <tensorloader/transform/steps.hpp>
+#include <tensorloader/transform/vision_steps.hpp>

@@ -2,10 +2,11 @@
 // loops.
 #include "released/inputs.hpp"
 #include "support/architectures.hpp"
+#include "support/random_recipes.hpp"
 #include "support/warnings.hpp"
 
-#include <tensorloader/io/image/resizer.hpp>
 #include <tensorloader/io/image/view.hpp>
+#include <tensorloader/transform/pixels/resizer.hpp>
 
 #include <fstream>
 
@@ -60,21 +61,35 @@ TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch
 
 TEST_CASE("random resized crops give their golden bytes") {
     namespace image = tl::detail::image;
+    namespace pixels = tl::detail::pixels;
     tl::Rng rng(1);
-    std::vector<std::uint8_t> pixels(75 * 300 + image::Scratch::slack);
+    std::vector<std::uint8_t> stored(75 * 300);
     std::vector<std::uint8_t> crop(20 * 22 * 3);
-    for (std::uint8_t& byte : pixels) byte = static_cast<std::uint8_t>(rng());
+    for (std::uint8_t& byte : stored) byte = static_cast<std::uint8_t>(rng());
     for (const tl::detail::Isa isa : {tl::detail::Isa::portable, tl::detail::best_isa()}) {
         Digest digest;
-        image::Resizer resizer(isa);
+        tl::detail::ScratchStack scratch(0);
         for (int round = 0; round < 200; ++round) {
             const image::View view = image::random_view(75, 100, {}, tl::Rng(round));
-            resizer.set(view.rows, 20, view.columns, 22);
-            resizer.run({pixels.data(), {0, 75}, {0, 100}, 300}, crop.data());
+            const pixels::Resizer resizer({view.rows, 20}, {view.columns, 22}, {0, 0, 20, 22}, scratch);
+            resizer.run(pixels::Image::packed(stored.data(), {75, 100}, 3).part(resizer.reach()), crop.data(), isa);
             digest.add(crop);
         }
         CHECK(digest.value == 15417399004542391707U);
     }
+}
+
+TEST_CASE_TEMPLATE("random vision recipes give their golden bytes", Arch, ARCHITECTURES) {
+    Digest digest;
+    for (int round = 0; round < 400; ++round) {
+        RandomRecipe recipe(round, round % 4 == 0);
+        recipe.options.batch_size = 3;
+        recipe.options.workers = 0;
+        if (round % 5 == 0)
+            recipe.options.transforms.push_back(tl::on_copy("image", "view", recipe.options.transforms[0].steps));
+        for (const std::vector<std::uint8_t>& row : rows_of_epoch<Arch>(recipe.data, recipe.options)) digest.add(row);
+    }
+    CHECK(digest.value == 14119315097905886246U);
 }
 
 } // namespace golden_test

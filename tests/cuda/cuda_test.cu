@@ -10,4 +10,5 @@
 #include "suite/streams_test.cu"
 #include "suite/tmva_test.cu"
 #include "suite/trainer_test.cu"
+#include "suite/vision_test.cu"
 // NOLINTEND(bugprone-suspicious-include)

@@ -75,6 +75,10 @@ void image(std::string_view bytes) {
     write(bytes, "images/a.png");
     read_ends(tl::open_images("images", {.height = 5, .width = 7, .crop = tl::RandomResizedCrop{}, .background = 9}));
     read_ends(tl::open_image("images/a.png"));
+    read_ends(tl::transformed(tl::open_files("images/a.png"),
+                              {tl::on("image", tl::decode_image({.channels = 1}), tl::resize_shorter(6),
+                                      tl::random_crop(7, 7, 2, tl::Reflect{})),
+                               tl::on_copy("image", "mask", tl::decode_mask(), tl::follow("image"))}));
 }
 
 void pnm(std::string_view bytes) {

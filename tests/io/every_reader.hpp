@@ -34,7 +34,7 @@ inline std::vector<ReaderCase> every_reader(const ScratchFolder& folder, char va
     folder.write("raw", bytes);
     folder.write("tokens", raw<std::uint16_t>({1, 2, static_cast<std::uint16_t>(value)}));
     std::vector<std::uint16_t> ones(2000, 1);
-    ones.back() = static_cast<std::uint16_t>(value);
+    ones.back() = static_cast<unsigned char>(value);
     folder.write("documents", npy("'<u2'", "2000,", raw(ones)));
     folder.write("megatron.bin", bytes);
     folder.write("megatron.idx", MegatronIndexFile(8, 2, List(1024, 3)).bytes());

@@ -36,6 +36,7 @@ TEST_CASE("under a limit, a long list of files and a large folder keep their siz
     CHECK(errors_under_limits([&] { return tl::open_megatron(files).size(); }) > 0);
     CHECK(errors_under_limits([&] { return tl::open_records(files, {{"x", DType::u8}}).size(); }) > 0);
     CHECK(errors_under_limits([&] { return tl::open_images(folder.path / "images", {.check = true}).size(); }) > 0);
+    CHECK(errors_under_limits([&] { return tl::open_files(files).size(); }) > 0);
 }
 
 TEST_CASE("a failure to allocate while a folder is listed is an Error") {

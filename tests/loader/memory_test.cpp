@@ -96,6 +96,22 @@ TEST_CASE_TEMPLATE("nor is anything allocated by stages, or by datasets from dat
         }
 }
 
+TEST_CASE("nor by a vision recipe, once each slot has met each of its choices") {
+    const tl::AnyDataset data = tl::zip(tl::array(std::vector<std::uint8_t>(4000 * 300), {4000, 10, 10, 3}, "image"),
+                                        tl::array(List(4000), {4000}, "label"));
+    DataLoader loader(data, {.batch_size = 99,
+                             .transforms = {tl::on("image", tl::resize(8, 8), tl::trivial_augment(),
+                                                   tl::maybe(0.5, tl::random_flip()), tl::scale(2), tl::cutout(3)),
+                                            tl::on("label", tl::one_hot(3))},
+                             .workers = 0,
+                             .slots = 1,
+                             .mixing = {.mixup = 1, .cutmix = 1}});
+    for (int batch = 0; batch < 10; ++batch) loader.next();
+    const Index before = allocations;
+    for (int batch = 0; batch < 20; ++batch) loader.next();
+    CHECK(allocations == before);
+}
+
 TEST_CASE("a step of the net allocates nothing, once it has seen the batch's size") {
     nn::Model model(small_cnn(20), tl::Cpu{}, {.threads = 2});
     DataLoader loader(patches(250), {.batch_size = 100, .workers = 0});

@@ -1,6 +1,7 @@
 # Compiles the C++ shown in the docs. A block with a main() must be examples/quickstart.cpp, word for word. One that
 # says so stays at file scope. Any other becomes the body of a function that has what docs_prelude.hpp declares.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(FILTER pages EXCLUDE REGEX "/recipes[.]md$") # recipes.cmake runs those.
 set(quickstart_file ${PROJECT_SOURCE_DIR}/examples/quickstart.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${quickstart_file})
 file(READ ${quickstart_file} quickstart)
@@ -30,7 +31,7 @@ foreach(page ${pages})
 endforeach()
 file(CONFIGURE OUTPUT docs.cpp CONTENT "${code}" @ONLY)
 add_library(docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs.cpp)
-target_link_libraries(docs PRIVATE tensorloader::idx tensorloader::npz tensorloader::csv tensorloader::images
+target_link_libraries(docs PRIVATE tensorloader::idx tensorloader::npz tensorloader::csv tensorloader::more_images
     tensorloader::datarepo tensorloader::train tensorloader::dlpack tensorloader::mpi)
 target_include_directories(docs PRIVATE .)
 # The blocks name results that they do not go on to use.

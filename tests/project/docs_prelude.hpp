@@ -11,6 +11,7 @@
 #include <tensorloader/io/idx.hpp>
 #include <tensorloader/io/images.hpp>
 #include <tensorloader/io/megatron.hpp>
+#include <tensorloader/io/more_images.hpp>
 #include <tensorloader/io/npy.hpp>
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/pnm.hpp>

@@ -46,13 +46,22 @@ else()
     skip(libtorch "needs libtorch from scripts/test --all")
 endif()
 
-set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with megatron-core, onnx, onnxruntime, onnxscript and torch")
+set(TENSORLOADER_PYTHON "" CACHE FILEPATH "A Python with megatron-core, onnx, onnxruntime, onnxscript, scipy, torch and torchvision")
 if(TENSORLOADER_PYTHON)
     add_test(NAME io.megatron_builder
         COMMAND ${TENSORLOADER_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/io/megatron_builder.py $<TARGET_FILE:io_records_test>)
     set_tests_properties(io.megatron_builder PROPERTIES LABELS io_records_test TIMEOUT 300 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 else()
     skip(io.megatron_builder "needs megatron-core from scripts/test --all")
+endif()
+
+if(TENSORLOADER_PYTHON AND TENSORLOADER_DATA_DIR)
+    tensorloader_program(apply_steps SOURCES torchvision/apply_steps.cpp COMPONENTS images)
+    add_test(NAME torchvision
+        COMMAND ${TENSORLOADER_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/torchvision/compare.py $<TARGET_FILE:apply_steps> ${TENSORLOADER_DATA_DIR})
+    set_tests_properties(torchvision PROPERTIES LABELS apply_steps TIMEOUT 900)
+else()
+    skip(torchvision "needs torchvision from scripts/test --all and TENSORLOADER_DATA_DIR")
 endif()
 
 set(TENSORLOADER_ROOT_PROGRAM "" CACHE FILEPATH "root_comparison, from a build with ROOT's own compiler")

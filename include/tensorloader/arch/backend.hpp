@@ -54,6 +54,8 @@ public:
     /// Whether a job that has a permutation may come with its indices unset. The buffers then set them when asked.
     bool shuffles = false;
     Residency residency = Residency::host;
+    /// If the batches are on a device and are mixed, this makes the same rows in host memory, for `Neighbours`.
+    std::unique_ptr<const Backend> on_host;
 };
 
 /// Specialised for each architecture, with `View<T>` and `make_backend(arch, pipeline)`.

@@ -12,6 +12,8 @@
 
 namespace tensorloader::detail {
 
+struct Neighbours;
+
 /// What it takes to give a rejected row another sample.
 struct Replacing {
     const AnyOrder& order;            ///< Of the batch's epoch.
@@ -31,12 +33,16 @@ struct BatchJob {
 
     /// Whether the samples were pushed. The indices are then rows of a Staging, which mean nothing to the user.
     bool pushed = false;
-    const Replacing* replacing = nullptr; ///< If it is null, a rejected sample is an error.
+    const Replacing* replacing = nullptr;   ///< If it is null, a rejected sample is an error.
+    const Neighbours* neighbours = nullptr; ///< If it is null, the rows are not mixed.
 
     Index valid() const { return std::ssize(indices); }
 
     /// `derive(transform_key(), position)` keys a sample's crops and flips.
     Key transform_key() const { return epoch_key(Purpose::transform, seed, epoch); }
+
+    /// The same for its mixing.
+    Key mixing_key() const { return epoch_key(Purpose::mixing, seed, epoch); }
 
     /// Some of the valid rows, for a kernel to name in its errors.
     BatchJob part(Index first, Index count) const {

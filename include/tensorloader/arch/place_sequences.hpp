@@ -57,7 +57,7 @@ inline SequenceOutput measure_sequences(const SequenceSteps& steps, const BatchJ
     if (steps.padding && width > max_entries / job.size) fail_too_many_entries(steps, job, longest_row, longest);
     if (steps.budget > 0 && width > steps.budget / job.size)
         fail({job.describe(longest_row), ": \"", steps.stored.name, "\" has ", longest,
-              " entries now, which is more than when the loader was made, and breaks the budget. Under ByLength a "
+              " entries now, which is more than when the loader was made, and breaks the budget. Under ByLength a ",
               "sample's length must not depend on the epoch or on random numbers."});
     return sizes;
 }

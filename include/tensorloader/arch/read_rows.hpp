@@ -34,8 +34,9 @@ inline void read_or_fail(const DatasetBody& data, const BatchJob& job, std::span
 [[noreturn]] TENSORLOADER_COLD inline void fail_rejected(const BatchJob& job, const RejectedRows& rejected) {
     Index row = 0;
     while (!rejected.has(row)) ++row;
-    fail({job.describe(row), " is rejected: ", rejected.reason(row),
-          "; to go on without such samples, use without_bad_samples, or set a loader's bad_samples to "
+    const std::string& reason = rejected.reason(row);
+    fail({job.describe(row), " is rejected: ", reason, reason.ends_with('.') ? " To" : "; to",
+          " go on without such samples, use without_bad_samples, or set a loader's bad_samples to ",
           "BadSamples::replace."});
 }
 

@@ -36,7 +36,8 @@ enum class Purpose : std::uint64_t {
     window,
     by_length,
     packing,
-    mixture
+    mixture,
+    mixing
 };
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {

@@ -63,7 +63,7 @@ inline void require_fixed(const Field& field, std::string_view caller) {
     if (field.shape.is_variable())
         fail({caller, ": ", describe(field),
               " varies in length, and this needs one shape for all samples. Give it one ",
-              "with the step pad({.length = ...}) inside transformed, or with pack_sequences, or leave it out with "
+              "with the step pad({.length = ...}) inside transformed, or with pack_sequences, or leave it out with ",
               "select."});
 }
 

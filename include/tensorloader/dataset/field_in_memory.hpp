@@ -19,15 +19,20 @@ struct StoredRows {
     }
     /// The row `distance` after this one, or else the last. It is for prefetching.
     const std::byte* ahead(Index row, Index distance) const {
-        return (*this)[row + distance < count ? row + distance : count - 1];
+        return (*this)[row + distance < count + following ? row + distance : count + following - 1];
     }
     /// These rows without the first `skipped`.
-    StoredRows after(Index skipped) const { return {base, stride, row_indices + skipped, count - skipped}; }
+    StoredRows after(Index skipped) const { return {base, stride, row_indices + skipped, count - skipped, following}; }
+    /// Some of these rows. Those after them are still prefetched.
+    StoredRows part(Index first, Index rows) const {
+        return {base, stride, row_indices + first, rows, count + following - first - rows};
+    }
 
     const std::byte* base;
     Index stride;
     const Index* row_indices;
     Index count;
+    Index following = 0; ///< Further rows in the list, which are only for prefetching.
 };
 
 /// Finds a sample's row in the way that the dataset was put together, and keeps no table of its own. An index first

@@ -12,6 +12,7 @@
 #include <exception>
 #include <mutex>
 #include <span>
+#include <string>
 
 namespace tensorloader::detail {
 
@@ -34,6 +35,9 @@ struct ReadContext {
     std::exception_ptr failure{};
     Index failed_row = -1;   ///< In the batch.
     Index failed_index = -1; ///< The index that this dataset was asked for, which a wrapper may have changed.
+
+    /// While it is set, a dataset that reads whole files adds their paths, for the reason of a rejection.
+    std::string* files_read = nullptr;
 
     std::mutex arena_mutex{};
 

@@ -26,9 +26,26 @@ public:
         return memory;
     }
 
+    /// How much had been handed out at some time.
+    struct Mark {
+        std::size_t blocks;
+        Index used;
+        Index used_of_last;
+    };
+
+    Mark mark() const { return {blocks_.size(), used_, used_of_last_}; }
+
+    /// Takes back what has been handed out since the mark.
+    void rewind(const Mark& to) {
+        most_used_ = std::max(most_used_, used_);
+        used_ = to.used;
+        used_of_last_ = blocks_.size() == to.blocks ? to.used_of_last : 0;
+    }
+
     /// Takes everything back. Several blocks become one that would have held it all.
     void reset() {
-        const Index used = used_;
+        const Index used = std::max(most_used_, used_);
+        most_used_ = 0;
         used_ = 0;
         used_of_last_ = 0;
         if (blocks_.size() < 2) return;
@@ -50,6 +67,7 @@ private:
     std::vector<std::vector<std::byte>> blocks_;
     Index used_ = 0;
     Index used_of_last_ = 0;
+    Index most_used_ = 0; ///< Before any rewind since the last reset.
 };
 
 } // namespace tensorloader::detail

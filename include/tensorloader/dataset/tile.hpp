@@ -14,10 +14,12 @@ namespace tensorloader::detail {
 /// memory does not grow with the batch.
 class Tile {
 public:
-    /// It has room for each of `fields` for which `is_wanted(field)` is true.
+    static constexpr std::size_t most_rows = 4096;
+
+    /// It has room for each of `fields` for which `is_wanted(field)` is true, in at most `limit` rows.
     template <std::predicate<std::size_t> IsWanted>
-    Tile(const RowSet& outer, std::span<const Field> fields, IsWanted is_wanted)
-        : outer_(outer), fields_(fields), capacity_(rows_that_fit(wanted_bytes(is_wanted))),
+    Tile(const RowSet& outer, std::span<const Field> fields, IsWanted is_wanted, std::size_t limit = most_rows)
+        : outer_(outer), fields_(fields), capacity_(std::min(limit, rows_that_fit(wanted_bytes(is_wanted)))),
           columns_(outer.context->scratch, fields.size()), targets_(outer.context->scratch, capacity_),
           memory_(outer.context->scratch, capacity_ * wanted_bytes(is_wanted) + fields.size() * alignment) {
         std::byte* next = memory_.values.data();
@@ -43,7 +45,6 @@ public:
 
 private:
     static constexpr std::size_t most_bytes = 512 << 10;
-    static constexpr std::size_t most_rows = 4096;
     static constexpr std::size_t alignment = 16;
 
     template <class IsWanted> std::size_t wanted_bytes(const IsWanted& is_wanted) const {

@@ -143,7 +143,7 @@ inline std::string describe_batching(const Schema& schema, const LoaderOptions& 
     if (field < 0 || !schema[field].shape.is_variable()) return text; // The loader will refuse it.
     std::vector<Transform> own = options.transforms;
     std::erase_if(own, [&](const Transform& transform) { return transform.field != batching.field; });
-    const SequenceSteps steps = *fold({schema[field]}, own)[0].sequence;
+    const SequenceSteps steps = fold({schema[field]}, own)[0].sequence.value_or(SequenceSteps{});
     if (steps.longest < max_size) text += join({", truncated to ", steps.longest});
     if (steps.padding)
         text += join({", padded to ", steps.padding->length, " in multiples of ", steps.padding->multiple});

@@ -1,11 +1,13 @@
-// JPEG and PNG images, one at a time or as a folder of classes. Link with libjpeg-turbo and libpng.
+// JPEG and PNG images: one at a time, as a folder of classes, or by a step. Link with libjpeg-turbo and libpng.
 #pragma once
 
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/dataset.hpp>
+#include <tensorloader/io/files.hpp>
 #include <tensorloader/io/image/damaged_image.hpp>
 #include <tensorloader/io/image/options.hpp>
+#include <tensorloader/transform/step.hpp>
 
 #include <filesystem>
 #include <memory>
@@ -48,6 +50,13 @@ ImageFolder open_images(const std::filesystem::path& folder, const ImageOptions&
 /// A dataset of one sample: the upright image at its own size, as HWC. It is u16 if the file is, and has one channel
 /// for grey or three for colour, and one more for transparency.
 AnyDataset open_image(const std::filesystem::path& path, const std::string& field = "image");
+
+/// The step that turns a file's bytes into a u8 image in HWC. A later resize or crop must give all images one size, and
+/// only the part of a file that those keep is decoded. A file that cannot be decoded is a rejected sample.
+Step decode_image(const DecodeOptions& options = {});
+
+/// The same for a mask, which becomes u16 in HW. A pixel is its number in the file's palette, or else its grey value.
+Step decode_mask(const DecodeMaskOptions& options = {});
 
 } // namespace tensorloader
 

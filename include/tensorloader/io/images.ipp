@@ -13,6 +13,7 @@
 #include <tensorloader/dataset/dataset.hpp>
 #include <tensorloader/io/file_hashes.hpp>
 #include <tensorloader/io/image/check_options.hpp>
+#include <tensorloader/io/image/decode_step.hpp>
 #include <tensorloader/io/image/folder_dataset.hpp>
 #include <tensorloader/io/images.hpp>
 
@@ -49,7 +50,7 @@ TENSORLOADER_ENTRY ImageFolder open_images(const std::filesystem::path& folder, 
         detail::image::Listing listing(std::filesystem::absolute(folder), options);
         if (!options.skip_other_images) other_images = detail::image::doubt_about_passed_over(listing.passed_over);
         std::vector<DamagedImage> damaged;
-        if (options.check) damaged = detail::image::remove_damaged(listing.files);
+        if (options.check) damaged = detail::image::remove_damaged(listing.files, options.formats);
         dataset = std::make_shared<const detail::image::FolderDataset>(std::move(listing), std::move(damaged), options);
     } catch (const std::runtime_error&) {
         detail::fail_nested({folder.string()});
@@ -63,11 +64,11 @@ TENSORLOADER_ENTRY ImageFolder open_images(const std::filesystem::path& folder, 
 
 TENSORLOADER_ENTRY AnyDataset open_image(const std::filesystem::path& path, const std::string& field) try {
     detail::image::Reader reader;
-    const auto image = reader.open(path.c_str());
+    const auto image = reader.open(path.c_str(), {});
     detail::image::Scratch stored;
     const detail::image::Pixels pixels = image->stored(stored);
     const auto upright = std::make_shared<std::vector<std::uint8_t>>(image->height * pixels.stride);
-    detail::image::copy_upright(pixels.data, image->height, image->width, image->channels * image->value_bytes,
+    detail::image::copy_upright(pixels.part({0, 0, image->height, image->width}, image->channels * image->value_bytes),
                                 image->orientation, upright->data());
     const Shape shape = image->orientation.swap ? Shape{image->width, image->height, image->channels}
                                                 : Shape{image->height, image->width, image->channels};
@@ -79,6 +80,16 @@ TENSORLOADER_ENTRY AnyDataset open_image(const std::filesystem::path& path, cons
     detail::fail_nested({path.string()});
 } catch (...) {
     detail::rethrow_as_error(path.c_str());
+}
+
+TENSORLOADER_ENTRY Step decode_image(const DecodeOptions& options) {
+    if (options.channels != 1 && options.channels != 3)
+        detail::fail({"decode_image: channels is ", options.channels, ". It must be 3 or 1."});
+    return Step(new detail::image::DecodeStep(options, /*is_mask=*/false));
+}
+
+TENSORLOADER_ENTRY Step decode_mask(const DecodeMaskOptions& options) {
+    return Step(new detail::image::DecodeStep({.exif = options.exif, .formats = options.formats}, /*is_mask=*/true));
 }
 
 } // namespace tensorloader

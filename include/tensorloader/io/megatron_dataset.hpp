@@ -123,7 +123,7 @@ private:
                          token_bytes_, " bytes", damaged});
         return join({"sample ", sample, " has ", entry.length * token_bytes_, " bytes from byte ", entry.start,
                      " on, which lie outside the ", data_bytes_,
-                     " bytes of the .bin file. That file is cut short, or the index is damaged or belongs to another. "
+                     " bytes of the .bin file. That file is cut short, or the index is damaged or belongs to another. ",
                      "Copy both again."});
     }
 

@@ -25,8 +25,9 @@ public:
     /// `batching` is null unless the options have one.
     BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options,
                std::unique_ptr<const Batching> batching)
-        : data_(pipeline.data), backend_(backend), sampler_(options.sampler), batching_(std::move(batching)),
-          schedule_(options), seed_(options.seed), bad_samples_(options.bad_samples), is_large_(is_large(*data_)) {
+        : data_(pipeline.data), mixer_(pipeline.mixer), backend_(backend), sampler_(options.sampler),
+          batching_(std::move(batching)), schedule_(options), seed_(options.seed), bad_samples_(options.bad_samples),
+          is_large_(is_large(*data_)) {
         for (const Stages& stages : pipeline.fields) {
             const Index bytes = bytes_of(stages.output()) + (stages.is_copy() ? 0 : bytes_of(stages.source()));
             row_bytes_ += stages.sequence ? likely_sequence_bytes(stages) : bytes;
@@ -84,8 +85,12 @@ public:
                            .indices = indices,
                            .size = info.size,
                            .permutation = order.permutation(),
-                           .replacing = bad_samples_ == BadSamples::replace ? &replacing : nullptr};
+                           .replacing = bad_samples_ == BadSamples::replace ? &replacing : nullptr,
+                           .neighbours = mixer_ ? &slot.neighbours : nullptr};
         if (!is_surely_in_range) check_indices(job);
+        if (mixer_)
+            mixer_->make_neighbours(job, order, data_->size, backend_.on_host ? *backend_.on_host : backend_,
+                                    slot.neighbours);
 
         // Then the backend reads those samples, replaces any that are rejected, and runs each field's stages on them.
         // It zeroes the rows of padding.
@@ -129,6 +134,7 @@ private:
     }
 
     Body data_;
+    std::shared_ptr<const Mixer> mixer_;
     const Backend& backend_;
     AnySampler sampler_;
     std::unique_ptr<const Batching> batching_;

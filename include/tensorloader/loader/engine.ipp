@@ -17,13 +17,22 @@ TENSORLOADER_ENTRY SharedPipeline make_pipeline(const Body& data, const LoaderOp
     check_options(options);
     // A batch of more rows than this is refused later, and would make the product overflow.
     const Index batch_rows = std::min(Schedule(options).most_rows(data->size), max_bytes);
-    std::vector<Stages> fields = fold(data->schema, options.transforms);
-    if (options.batching)
-        fields[variable_field_named(*data, options.batching->field, "ByLength")].sequence->budget =
-            options.batching->budget;
-    return SharedPipeline(new Pipeline{.data = data,
-                                       .fields = std::move(fields),
-                                       .ring_rows = options.slots.value_or(slots_beyond_workers) * batch_rows});
+    const Body all_fields = with_copied_fields(data, options.transforms);
+    const auto pipeline =
+        std::make_shared<Pipeline>(Pipeline{.data = all_fields,
+                                            .fields = fold(all_fields->schema, options.transforms),
+                                            .ring_rows = options.slots.value_or(slots_beyond_workers) * batch_rows});
+    if (options.batching) {
+        Stages& stages = pipeline->fields[variable_field_named(*all_fields, options.batching->field, "ByLength")];
+        if (stages.decodes())
+            fail({"ByLength: \"", options.batching->field,
+                  "\" is decoded, and then has one shape. Name another field."});
+        stages.sequence->budget = options.batching->budget;
+    }
+    const Mixing& mixing = options.mixing;
+    const auto maker = mixing.mixup.maker != nullptr ? mixing.mixup.maker : mixing.cutmix.maker;
+    if (maker != nullptr) pipeline->mixer = maker(mixing, pipeline->fields);
+    return pipeline;
 }
 
 /// Returns null if the options have no batching. Otherwise it reads the lengths of all samples.
@@ -199,10 +208,9 @@ TENSORLOADER_ENTRY void Engine::restore(const LoaderState& state) {
     const bool is_by_length =
         saved.sampler.starts_with(LengthBatching::label) || identity_.sampler.starts_with(LengthBatching::label);
     if (is_by_length && saved.sampler != identity_.sampler)
-        fail({"restore: the state was saved with another sampler, ByLength or batch_size, or other lengths after "
-              "truncate and pad, so its position means nothing here. It has ",
-              saved.sampler, ", and this loader ", identity_.sampler,
-              ". Make the loader as it was, or start afresh with set_epoch."});
+        fail({"restore: the state was saved with another sampler, ByLength or batch_size, or other lengths after ",
+              "truncate and pad, so its position means nothing here. It has ", saved.sampler, ", and this loader ",
+              identity_.sampler, ". Make the loader as it was, or start afresh with set_epoch."});
     if (saved.sampler != identity_.sampler) refuse("the sampler", saved.sampler, identity_.sampler);
     if (saved.files.is_reordering_of(identity_.files))
         fail({"restore: the state was saved over the same files in another order, so samples would be repeated and "

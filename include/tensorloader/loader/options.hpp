@@ -3,6 +3,7 @@
 
 #include <tensorloader/dataset/rejections.hpp>
 #include <tensorloader/loader/by_length.hpp>
+#include <tensorloader/loader/mixing.hpp>
 #include <tensorloader/loader/shard.hpp>
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/sequential.hpp>
@@ -39,6 +40,7 @@ struct LoaderOptions {
     Index batches_per_update = 1;
     BadSamples bad_samples = BadSamples::fail; ///< What becomes of a row whose sample the dataset rejects.
     std::optional<ByLength> batching{};        ///< With it, `batch_size` is only the most rows in a batch.
+    Mixing mixing{};                           ///< Mixup and cutmix, which are off unless they are given an alpha.
 };
 
 namespace detail {

@@ -10,12 +10,13 @@ TENSORLOADER_ENTRY PushStream::Prepared PushStream::prepare(const Schema& schema
     check_options({.batch_size = options.batch_size, .slots = options.slots});
     if (options.shuffle_buffer < 0) fail({"shuffle_buffer is ", options.shuffle_buffer, ". It must be at least 0."});
     check_schema(schema);
-    std::vector<Stages> fields = fold(schema, options.transforms);
     // Capping the sizes keeps the sum from overflowing. Staging refuses any that are so large.
     const Index rows =
         std::min(options.shuffle_buffer, max_bytes) + options.slots * std::min(options.batch_size, max_bytes);
     Staging staging(schema, rows, options.shuffle_buffer, options.seed);
-    SharedPipeline pipeline(new Pipeline{.data = staging.data(), .fields = std::move(fields), .rows_change = true});
+    const Body data = with_copied_fields(staging.data(), options.transforms);
+    SharedPipeline pipeline(
+        new Pipeline{.data = data, .fields = fold(data->schema, options.transforms), .rows_change = true});
     return {std::move(staging), std::move(pipeline)};
 }
 

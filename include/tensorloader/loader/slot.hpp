@@ -17,6 +17,7 @@ struct Slot {
     std::unique_ptr<Buffers> buffers{};
     BatchInfo info{};                  ///< Which batch it holds.
     std::vector<Rejection> rejected{}; ///< The rows of that batch which hold a replacement.
+    Neighbours neighbours{};           ///< If the rows are mixed, those that it needs from other batches.
     std::exception_ptr error{};        ///< Set if the batch could not be made.
     bool ready = false;                ///< Whether it has its batch or its error.
     bool discarded = false;            ///< Whether its batch is no longer wanted, though a thread is still making it.

@@ -102,7 +102,7 @@ private:
         const Index end = piece.first + piece.length;
         if (piece.ends_sample ? length == end : length >= end) return;
         fail({"pack_sequences: sample ", piece.sample, " has ", length, " entries of \"", schema[0].name,
-              "\" now, which is not what it had when it was packed. A sample's length must not depend on the epoch or "
+              "\" now, which is not what it had when it was packed. A sample's length must not depend on the epoch or ",
               "on random numbers."});
     }
 

@@ -20,7 +20,7 @@ template <Dataset Data> AnyDataset transformed(Data data, const std::vector<Tran
 
 /// The same, for one field's steps.
 template <Dataset Data, std::same_as<Transform> One> AnyDataset transformed(Data data, const One& transform) {
-    return detail::make_transformed(detail::body_of(std::move(data)), {transform});
+    return detail::make_transformed(detail::body_of(std::move(data)), std::vector<Transform>(1, transform));
 }
 
 } // namespace tensorloader

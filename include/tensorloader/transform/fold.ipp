@@ -6,6 +6,12 @@
 
 namespace tensorloader::detail {
 
+TENSORLOADER_COLD TENSORLOADER_ENTRY Body with_copied_fields(Body data, const std::vector<Transform>& transforms) {
+    for (const Transform& transform : transforms)
+        for (const Step& step : transform.steps) data = detail_step(step).add_field(data);
+    return data;
+}
+
 TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& schema,
                                                               const std::vector<Transform>& transforms) {
     bool has_variable_field = false;
@@ -15,10 +21,11 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY std::vector<Stages> fold(const Schema& sche
         if (find_field(schema, transform.field) < 0)
             fail({"on(\"", transform.field, "\", ...): there is no such field. The dataset has ", list_names(schema),
                   ".", has_variable_field ? " A mask that pad makes takes no steps." : ""});
+    const Folding whole{schema, transforms};
     std::vector<Stages> fields(schema.size());
     std::size_t output_count = schema.size();
     for (std::size_t i = 0; i < schema.size(); ++i) {
-        StageBuilder builder(schema[i]);
+        StageBuilder builder(schema[i], &whole);
         for (const Transform& transform : transforms) {
             if (transform.field != schema[i].name) continue;
             for (const Step& step : transform.steps) builder.add(detail_step(step));

@@ -3,6 +3,8 @@
 
 #include <tensorloader/core/random.hpp>
 
+#include <concepts>
+
 namespace tensorloader::detail {
 
 /// One crop or one flip. In its members, `sample` is the key of one sample's draws.
@@ -37,6 +39,12 @@ struct Window {
     Index x_end;
 };
 
+/// The pixel that a mirror at each end of an axis shows at `place`. The pixels at the ends are not repeated.
+template <std::signed_integral T> TENSORLOADER_HOST_DEVICE T reflected(T place, T extent) {
+    const T distance = place < 0 ? -place : place;
+    return distance < extent ? distance : 2 * (extent - 1) - distance;
+}
+
 /// Every field is seen as an image. One without image steps is a single row of pixels, with one channel or, after
 /// `one_hot`, one a class.
 struct Geometry {
@@ -55,6 +63,8 @@ struct Geometry {
     Index channels = 1;
     bool planar = false; ///< Whether it is CHW, not HWC.
 
+    /// Whether what a Window calls padding is the stored image, `reflected`. Only a plan's first crop can ask for that.
+    bool reflects = false;
     int crop_or_flip_count = 0;
     CropOrFlip crops_and_flips[max_crops_and_flips] = {};
 

@@ -3,7 +3,9 @@
 
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/transform/geometry.hpp>
+#include <tensorloader/transform/operation.hpp>
 
+#include <memory>
 #include <vector>
 
 namespace tensorloader::detail {
@@ -12,7 +14,8 @@ namespace tensorloader::detail {
 struct Coefficients {
     double a = 1;
     double b = 0;
-    double fill = 0; ///< The value of crop padding.
+    double fill = 0;   ///< The value of crop padding.
+    double erased = 0; ///< The value of the box that the plan's eraser paints.
 };
 
 struct Plan {
@@ -23,6 +26,19 @@ struct Plan {
     bool arithmetic = false; ///< Whether values go through fma(x, a, b), or are converted directly.
     std::vector<Coefficients> coefficients{Coefficients{}};
     Index coefficient_stride = 1; ///< Consecutive output elements that share their coefficients.
+    /// If there is one, it paints over each sample that the formula has made. All pixels then have the same
+    /// coefficients.
+    std::shared_ptr<const Eraser> eraser{};
+    /// If there is one, it makes the output in place of the formula.
+    std::shared_ptr<const Operation> operation{};
+
+    /// The plan that copies a field.
+    static Plan copying(const Field& field) {
+        Plan plan{.source = field, .output = field};
+        plan.geometry.source_width = field.shape.elements();
+        plan.geometry.width = field.shape.elements();
+        return plan;
+    }
 
     Index coefficient_of(Index output_element) const {
         return output_element / coefficient_stride % std::ssize(coefficients);
@@ -57,7 +73,13 @@ struct Plan {
     /// Whether a value keeps its bits, even those of a NaN.
     bool keeps_bits() const { return !arithmetic && classes == 0 && source.dtype == output.dtype; }
 
-    bool is_copy() const { return keeps_bits() && !rearranges(); }
+    bool is_copy() const { return keeps_bits() && !rearranges() && !eraser && !operation; }
+
+    Plan without_eraser() const {
+        Plan formula = *this;
+        formula.eraser = nullptr;
+        return formula;
+    }
 };
 
 } // namespace tensorloader::detail

@@ -1,17 +1,38 @@
 // Folds a field's steps into stages that mean what the steps would if they were applied in order.
 #pragma once
 
+#include <tensorloader/transform/crop.hpp>
+#include <tensorloader/transform/draws.hpp>
 #include <tensorloader/transform/stages.hpp>
 #include <tensorloader/transform/step.hpp>
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
 namespace tensorloader::detail {
 
-/// The kinds of step that key random draws. Users' seeds depend on these values, so new ones go before `count`.
-enum class DrawKind : std::uint32_t { none, random_crop, random_flip, count };
+/// The stage of an Operation, while steps are still being added to it.
+class OpenOperation {
+public:
+    virtual ~OpenOperation() = default;
+
+    /// It is called when the builder has begun the next stage.
+    virtual void after_closing(StageBuilder& builder) const = 0;
+
+    /// A plan is for one size. So an image whose size is not fixed yet is cropped, flipped and cast by these.
+    virtual void add_crop(StageBuilder& builder, const Crop& crop) = 0;
+    virtual void add_flip(StageBuilder& builder) = 0;
+    virtual void add_cast(StageBuilder& builder, DType to) = 0;
+};
+
+/// All that one call of `fold` is given.
+struct Folding {
+    const Schema& schema;
+    const std::vector<Transform>& transforms;
+};
 
 /// It starts from the plan that copies the field. Each step then changes `plan`, and calls `begin_stage` first if that
 /// plan cannot hold it.
@@ -25,7 +46,7 @@ public:
         bool padded = false;         ///< Whether there has been a crop with padding.
     };
 
-    explicit StageBuilder(const Field& field);
+    explicit StageBuilder(const Field& field, const Folding* whole = nullptr);
 
     void add(const StepBody& step);
     Stages finish();
@@ -48,6 +69,33 @@ public:
         end_plan();
         start_plan(stages_.output());
     }
+
+    /// Makes the present stage that of an operation, which starts from the field so far.
+    void begin_operation(std::shared_ptr<const Operation> operation, std::shared_ptr<OpenOperation> open) {
+        if (plan.is_copy())
+            start_plan(Field(field()));
+        else
+            begin_stage();
+        plan.operation = std::move(operation);
+        open_operation = std::move(open);
+    }
+
+    /// Does nothing unless an operation is open.
+    void close_operation();
+
+    /// For a step that decodes a variable field, which it must be the first to change.
+    void begin_decoding(MakeStagedDataset make_dataset) {
+        const SequenceSteps& steps = *stages_.sequence;
+        if (steps.stored.dtype != DType::u8 || steps.stored.shape.rank() != 1)
+            refuse({describe(steps.stored), " is not the bytes of a file, which are u8 [variable]."});
+        if (!stages_.plans.empty() || !plan.is_copy() || steps.padding || steps.longest != max_size)
+            refuse({"an earlier step has changed the file's bytes. Make this the first step."});
+        start_plan({steps.stored.name, DType::u8, {sizeof(Sequence)}});
+        stages_.sequence.reset();
+        stages_.make_decoding_dataset = make_dataset;
+    }
+
+    void check_sizes_of_samples(const SizeCheck& check) { stages_.size_check = check; }
 
     /// A plan rounds once, at its end. So a step that works on values which a cast has rounded needs another stage.
     void begin_stage_if_rounded() {
@@ -74,16 +122,8 @@ public:
         return known == 1 || (known == count && plan.coefficient_stride == stride);
     }
 
-    /// Returns the number that keys a step's draws. It is made of the kind, and of how many steps of that kind came
-    /// before in any stage, so no other step can shift it.
-    std::uint32_t next_draw(DrawKind kind) {
-        constexpr int kind_shift = 16;
-        const auto number = static_cast<std::uint32_t>(kind);
-        const std::uint32_t draw = (number << kind_shift) + steps_of_kind_[number];
-        ++steps_of_kind_[number];
-        if (kind != DrawKind::none) stages_.draws = true;
-        return draw;
-    }
+    /// Gives each channel coefficients of its own. `count` is the number of values that the step has for them.
+    void spread_over_channels(Index count);
 
     /// The start of an error or a warning about the step that is being added.
     std::string subject() const { return join({"on(\"", plan.source.name, "\", ...): ", step_name_, ": "}); }
@@ -96,6 +136,16 @@ public:
     Notes notes;
     /// Whether the last axis is surely that of the channels, as after `one_hot`, or a warning has doubted it already.
     bool layout_is_settled = false;
+    Index classes = 0; ///< Of the last `one_hot` so far, in any stage.
+    DrawCounter draws;
+    Index steps_added = 0;
+    const Folding* const folding;
+    std::shared_ptr<OpenOperation> open_operation;
+    /// Whether each sample has a height and a width of its own, as after decoding. `field` then has 1 for both.
+    bool is_unsized = false;
+    /// It is set while `follow` repeats another field's steps, and is the value for pixels that come from outside.
+    std::optional<double> mask_fill;
+    bool has_followed = false;
 
 private:
     void start_plan(const Field& source);
@@ -104,7 +154,6 @@ private:
     Stages stages_;
     std::unique_ptr<StageBuilder> padding_builder_;
     const char* step_name_ = "";
-    std::uint32_t steps_of_kind_[static_cast<int>(DrawKind::count)] = {};
 };
 
 } // namespace tensorloader::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/schema.hpp>
+#include <tensorloader/dataset/dataset_body.hpp>
 #include <tensorloader/transform/plan.hpp>
 #include <tensorloader/transform/sequence_steps.hpp>
 
@@ -12,6 +13,26 @@
 
 namespace tensorloader::detail {
 
+struct Stages;
+
+/// Makes a dataset whose samples are those of `source` after the stages, with a loader's own draws.
+using MakeStagedDataset = Body (*)(const Body& source, const std::vector<Stages>& fields, Isa isa);
+
+/// Two sizes that `follow` needs to be the same, of which at least one is known only for a sample.
+struct SizeCheck {
+    std::size_t leader;                   ///< The field that is followed.
+    std::optional<ImageSize> leader_size; ///< It is empty if it is that of the decoded image, and so is the next.
+    std::optional<ImageSize> own_size;
+};
+
+TENSORLOADER_COLD inline std::string describe_other_size(const std::string& leader, ImageSize wanted, ImageSize own) {
+    return join({"follow: \"", leader, "\" is ", wanted.height, " x ", wanted.width, ", but this field is ", own.height,
+                 " x ", own.width, ". A mask must have the size of its image.",
+                 wanted == ImageSize{own.width, own.height}
+                     ? " If only one of the files is turned by EXIF, decode with exif = false."
+                     : ""});
+}
+
 /// A stage is the longest run of steps that folds into one plan, and its output is the next stage's source. Most lists
 /// of steps are a single stage. A field without steps has one too, which copies it.
 ///
@@ -21,7 +42,12 @@ struct Stages {
     bool draws = false; ///< Whether any step is random.
     std::optional<SequenceSteps> sequence{};
     std::size_t mask_field = 0; ///< Which field of a batch is its mask, if it has one.
+    /// It is set if the first stage decodes. That stage's source is a Sequence, seen as bytes. It may reject a sample,
+    /// so it must run while the rows are read, inside the dataset that this makes.
+    MakeStagedDataset make_decoding_dataset = nullptr;
+    std::optional<SizeCheck> size_check{};
 
+    bool decodes() const { return make_decoding_dataset != nullptr; }
     const Field& source() const { return plans.front().source; }
     const Field& output() const { return plans.back().output; }
     bool is_copy() const { return !sequence && plans.size() == 1 && plans[0].is_copy(); }

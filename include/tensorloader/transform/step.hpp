@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/dataset/dataset_body.hpp>
 
 #include <concepts>
 #include <memory>
@@ -17,6 +18,13 @@ inline constexpr Index max_extent = Index{1} << 24;
 
 class StageBuilder;
 
+/// How a step takes part in a field's stages.
+struct StepRole {
+    bool edits_plan = true; ///< If it does not, it joins the stage of an Operation, or looks after the stages itself.
+    bool moves_pixels = false;   ///< Whether `follow` repeats it.
+    bool takes_any_size = false; ///< Whether a step that edits a plan can also be given images of unknown size.
+};
+
 /// The shared inside of a Step. Each file of steps/ derives one class from it.
 class StepBody {
 public:
@@ -27,15 +35,20 @@ public:
         sequences     ///< It changes the length of a variable field.
     };
 
-    explicit StepBody(const char* function, Takes fields = Takes::fixed_shapes) : name(function), takes(fields) {}
+    explicit StepBody(const char* function, Takes fields = Takes::fixed_shapes, StepRole part = {})
+        : name(function), takes(fields), role(part) {}
     virtual ~StepBody() = default;
 
     /// Checks the step against the field so far, and folds it into the builder's plan. If it does not fold, it begins a
     /// new stage first.
     virtual void add_to(StageBuilder& builder) const = 0;
 
+    /// The step that `on_copy` starts with returns `data` with its new field. Any other returns `data`.
+    virtual Body add_field(const Body& data) const { return data; }
+
     const char* const name; ///< The function that made the step, for errors.
     const Takes takes;
+    const StepRole role;
 };
 
 } // namespace detail

@@ -1,4 +1,5 @@
-// Every step. The loader checks them against the schema, and folds them into stages.
+// The steps that every loader has. vision_steps.hpp has the others. The loader checks them against the schema, and
+// folds them into stages.
 #pragma once
 
 #include <tensorloader/transform/step.hpp>

@@ -101,7 +101,8 @@ private:
         Plane plane{.output = job.output,
                     .lines = geometry_.height,
                     .row_stride = geometry_.row_stride,
-                    .line_bytes = line_bytes_};
+                    .line_bytes = line_bytes_,
+                    .reflected_rows = geometry_.reflects ? geometry_.source_height : 0};
         if (distance != 0) {
             // The prefetching of a later sample is spread evenly over the making of this one.
             const Index vectors_per_sample = std::ssize(recipes_) * geometry_.height;

@@ -38,6 +38,9 @@ struct Plane {
     Index end = 0;
     const std::byte* ahead = nullptr; ///< The next byte to prefetch in a later sample. The loops advance it.
     Index ahead_stride = 0;           ///< How far it advances for each vector made, or 0 if the samples are too long.
+    Index reflected_rows = 0; ///< If the padding is a reflection, the height of the stored image, and otherwise 0.
+
+    const std::byte* reflected_row(Index y) const { return stored + reflected(top + y, reflected_rows) * row_stride; }
 };
 
 /// Pads a column of `N` vectors in each line from `line` up to `stop`. It advances `line` and `ahead`.
@@ -61,29 +64,18 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE void pad_column(const Recipe* recipes, con
     }
 }
 
-/// Goes down the plane and makes `N` neighbouring vectors of each line, with their picks in registers.
+/// Makes a column of `N` vectors in each line from `line` up to `stop`, out of the stored rows from `row` on, which are
+/// `row_stride` apart. It advances `line` and `ahead`.
 template <class To, int N>
-TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Placement& placement, const Recipe* recipes,
-                                                       Plane& plane) {
-    Pick picks[N];
-#pragma GCC unroll 4
-    for (int i = 0; i < N; ++i) picks[i] = placement.pick(recipes[i]);
-
+TENSORLOADER_AVX2 TENSORLOADER_INLINE void
+convert_column(const Pick (&picks)[N], const Recipe* recipes, const Plane& plane, const std::byte* row,
+               Index row_stride, const std::byte* stop, std::byte*& line, const std::byte*& ahead) {
     // Only a line's last vector can overlap the one before it, so the other offsets are constants.
     constexpr Index vector_bytes = lane_count * sizeof(To);
     const Index last_offset = recipes[N - 1].output_offset - recipes[0].output_offset;
-    const Index row_stride = plane.row_stride;
     const Index line_bytes = plane.line_bytes;
     const Index ahead_stride = plane.ahead_stride * N;
-    const std::byte* ahead = plane.ahead;
-    std::byte* const first_line = plane.output + recipes[0].output_offset;
-    std::byte* line = first_line;
-    std::byte* const data_begin = first_line + plane.begin * line_bytes;
-    std::byte* const data_end = first_line + plane.end * line_bytes;
-
-    pad_column<To, N>(recipes, plane, data_begin, line, ahead);
-    const std::byte* row = plane.stored + (plane.top + plane.begin) * row_stride;
-    while (line < data_end) {
+    while (line < stop) {
         __builtin_prefetch(ahead);
         prefetch_output(line, N * vector_bytes);
         // This hides `row` from the optimiser. Otherwise g++ keeps a pointer for each load, and runs out of registers.
@@ -97,7 +89,36 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Placement& placemen
         line += line_bytes;
         ahead += ahead_stride;
     }
-    pad_column<To, N>(recipes, plane, first_line + plane.lines * line_bytes, line, ahead);
+}
+
+/// Goes down the plane and makes `N` neighbouring vectors of each line, with their picks in registers.
+template <class To, int N>
+TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Placement& placement, const Recipe* recipes,
+                                                       Plane& plane) {
+    Pick picks[N];
+#pragma GCC unroll 4
+    for (int i = 0; i < N; ++i) picks[i] = placement.pick(recipes[i]);
+
+    const std::byte* ahead = plane.ahead;
+    std::byte* const first_line = plane.output + recipes[0].output_offset;
+    std::byte* line = first_line;
+    const std::byte* const data_begin = first_line + plane.begin * plane.line_bytes;
+    const std::byte* const data_end = first_line + plane.end * plane.line_bytes;
+    const std::byte* const end = first_line + plane.lines * plane.line_bytes;
+
+    // The lines of a reflection go up the stored image.
+    if (plane.reflected_rows == 0)
+        pad_column<To, N>(recipes, plane, data_begin, line, ahead);
+    else
+        convert_column<To, N>(picks, recipes, plane, plane.reflected_row(0), -plane.row_stride, data_begin, line,
+                              ahead);
+    const std::byte* row = plane.stored + (plane.top + plane.begin) * plane.row_stride;
+    convert_column<To, N>(picks, recipes, plane, row, plane.row_stride, data_end, line, ahead);
+    if (plane.reflected_rows == 0)
+        pad_column<To, N>(recipes, plane, end, line, ahead);
+    else
+        convert_column<To, N>(picks, recipes, plane, plane.reflected_row(plane.end), -plane.row_stride, end, line,
+                              ahead);
     plane.ahead = ahead;
 }
 
@@ -126,11 +147,13 @@ TENSORLOADER_AVX2 void make_strip(const Placement& placement, const Recipe* reci
     for (Index y = 0; y < local.lines; ++y) {
         std::byte* line = local.output + y * local.line_bytes;
         for (Index offset = 0; offset < ahead_per_line; offset += cache_line) __builtin_prefetch(plane.ahead + offset);
-        if (y < local.begin || y >= local.end) {
+        const bool is_window = y >= local.begin && y < local.end;
+        if (!is_window && local.reflected_rows == 0) {
             for (Index i = 0; i < count; ++i)
                 store_lanes<To>(line + recipes[i].output_offset, _mm256_load_ps(recipes[i].fill));
         } else {
-            const std::byte* row = local.stored + (local.top + y) * local.row_stride;
+            const std::byte* row =
+                is_window ? local.stored + (local.top + y) * local.row_stride : local.reflected_row(y);
             if (local.ahead_stride == 0) {
                 for (Index offset = 0; offset < local.row_stride; offset += cache_line)
                     __builtin_prefetch(row + pixel_rows_ahead * local.row_stride + offset);

@@ -12,6 +12,7 @@
 #include <immintrin.h>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace tensorloader::detail::cpu::avx2 {
 
@@ -54,7 +55,12 @@ public:
         : left_(broadcast(window.left * geometry.pixel_stride)), direction_(broadcast(window.direction)),
           begin_(broadcast(window.x_begin * geometry.pixel_stride)),
           end_(broadcast(window.x_end * geometry.pixel_stride)),
-          last_start_(broadcast(geometry.row_stride - shuffle_reach)) {}
+          last_start_(broadcast(geometry.row_stride - shuffle_reach)),
+          last_pixel_(broadcast(geometry.row_stride - geometry.pixel_stride)), reflects_(geometry.reflects) {
+        if (!reflects_) return;
+        begin_ = broadcast(0); // No lane is padding.
+        end_ = broadcast(INT32_MAX);
+    }
 
     TENSORLOADER_AVX2 TENSORLOADER_INLINE Pick pick(const Recipe& recipe) const {
         Pick result;
@@ -62,7 +68,12 @@ public:
         // Each lane's byte is at left + direction * pixel + channel in the stored row.
         const __m256i pixel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.pixel));
         const __m256i channel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.channel));
-        const __m256i offset = _mm256_add_epi32(_mm256_add_epi32(left_, channel), _mm256_sign_epi32(pixel, direction_));
+        __m256i place = _mm256_add_epi32(left_, _mm256_sign_epi32(pixel, direction_));
+        if (reflects_) { // This is `reflected`. It brings no two lanes further apart.
+            const __m256i from_last = _mm256_abs_epi32(_mm256_sub_epi32(last_pixel_, _mm256_abs_epi32(place)));
+            place = _mm256_sub_epi32(last_pixel_, from_last);
+        }
+        const __m256i offset = _mm256_add_epi32(place, channel);
 
         // Each half is loaded from the least of its offsets, or from the nearest place that keeps the load in the row.
         const __m256i start =
@@ -104,6 +115,8 @@ private:
     __m256i begin_;      ///< A lane whose `Recipe::pixel` is less than this is padding.
     __m256i end_;        ///< A lane whose `Recipe::pixel` is this or more is padding.
     __m256i last_start_; ///< A load that started after this offset would leave the stored row.
+    __m256i last_pixel_; ///< The offset of a stored row's last pixel.
+    bool reflects_;
 };
 
 } // namespace tensorloader::detail::cpu::avx2

@@ -6,6 +6,7 @@
 #include <tensorloader/arch/cpu/prefetch.hpp>
 #include <tensorloader/arch/cpu/sequence_writer.hpp>
 #include <tensorloader/arch/cpu/stage_kernels.hpp>
+#include <tensorloader/arch/early_stages.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/place_sequences.hpp>
@@ -29,10 +30,13 @@ namespace tensorloader::detail::cpu {
 /// - If the field is in memory, its first kernel gathers the rows from where they lie.
 /// - Otherwise, if its steps change nothing, the dataset reads it straight into the output, and no kernel runs.
 /// - Otherwise the dataset reads it into the workspace, and its first kernel takes the rows from there.
+///
+/// A field that is decoded has all its stages moved into the dataset, and so takes the third route.
 class Filler {
 public:
-    TENSORLOADER_COLD Filler(SharedPipeline pipeline, Isa isa)
-        : pipeline_(std::move(pipeline)), routes_(pipeline_->fields.size()) {
+    TENSORLOADER_COLD Filler(const SharedPipeline& pipeline, Isa isa)
+        : pipeline_(with_decoding_done(pipeline, /*moves_all=*/true, isa)), routes_(pipeline_->fields.size()),
+          isa_(isa) {
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Stages& stages = pipeline_->fields[field];
             Route& route = routes_[field];
@@ -66,6 +70,7 @@ public:
     /// Threads may call this at once, each with outputs and a workspace of its own.
     void fill(const BatchJob& job, BatchMemory& batch, Workspace& workspace) const {
         const std::vector<std::byte*>& outputs = batch.outputs;
+        const bool mixes = pipeline_->mixer && job.neighbours != nullptr;
         const Index valid = job.valid();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const Index row_bytes = routes_[field].output_bytes;
@@ -83,10 +88,12 @@ public:
         for (std::size_t field = 0; field < routes_.size(); ++field) {
             const StageKernels& kernels = routes_[field].kernels;
             if (routes_[field].sequence_writer) write_sequences(field, job, batch, workspace);
-            if (kernels.empty() || valid == 0) continue;
+            const bool is_mixed_image = mixes && field == pipeline_->mixer->image;
+            if (kernels.empty() || valid == 0 || is_mixed_image) continue;
             const StoredRows rows = find_rows(field, job, workspace);
             kernels.run(job, {rows, outputs[field], key, job.first_position}, workspace.scratch);
         }
+        if (mixes) make_mixed(job, batch, workspace);
         // If the arena has to grow, it does so as part of the batch that needed it.
         if (reads_dataset_) workspace.scratch.sequences.reset();
     }
@@ -118,6 +125,31 @@ private:
         }
     }
 
+    /// Makes the images a few pairs at a time, and mixes each pair while it is in the cache. The labels have been made.
+    void make_mixed(const BatchJob& job, const BatchMemory& batch, Workspace& workspace) const {
+        constexpr Index started_bytes = 512;
+        const Mixer& mixer = *pipeline_->mixer;
+        const Route& route = routes_[mixer.image];
+        FieldJob images{{}, batch.outputs[mixer.image], job.transform_key(), job.first_position};
+        if (!route.kernels.empty()) images.rows = find_rows(mixer.image, job, workspace);
+        const Index rows_at_once =
+            2 * divide_up(nearest_cache_bytes, 2 * bytes_of(pipeline_->fields[mixer.image].output()));
+        Index first = 0;
+        while (first < job.valid()) {
+            // Each part but the last ends at an even position.
+            const Index count = std::min(rows_at_once - (job.first_position + first) % 2, job.valid() - first);
+            if (!route.kernels.empty())
+                route.kernels.run(job.part(first, count), images.part(first, count, route.output_bytes),
+                                  workspace.scratch);
+            // Memory would be idle during the mixing, so it starts on the pair that the kernel will prefetch next.
+            if (route.in_memory)
+                for (const Index distance : {fewest_rows_ahead, fewest_rows_ahead + 1})
+                    prefetch(images.rows.ahead(first + count, distance), std::min(route.stored_bytes, started_bytes));
+            mixer.mix(job, batch, first, count, isa_, workspace.scratch);
+            first += count;
+        }
+    }
+
     void write_sequences(std::size_t field, const BatchJob& job, const BatchMemory& batch, Workspace& workspace) const {
         const Stages& stages = pipeline_->fields[field];
         std::byte* mask = stages.sequence->has_mask() ? batch.outputs[stages.mask_field] : nullptr;
@@ -141,7 +173,8 @@ private:
     }
 
     SharedPipeline pipeline_;
-    std::vector<Route> routes_;  ///< There is one a field.
+    std::vector<Route> routes_; ///< There is one a field.
+    Isa isa_;
     bool reads_dataset_ = false; ///< Whether any field is not in memory.
     bool has_sequences_ = false;
 };

@@ -59,7 +59,10 @@ public:
             for (Index plane = 0; plane < lines_.planes; ++plane) {
                 for (Index y = 0; y < geometry_.height; ++y) {
                     if (distance != 0 && ahead_stride != 0) prefetch(ahead, ahead_stride);
-                    make_line(stored, window, plane, y, line);
+                    if (geometry_.reflects)
+                        make_reflected_line(stored, window, plane, y, line);
+                    else
+                        make_line(stored, window, plane, y, line);
                     line += line_bytes_;
                     ahead += ahead_stride;
                 }
@@ -93,6 +96,23 @@ private:
         const Index first_output = (plane * geometry_.height + y) * lines_.length + window.x_begin * lines_.depth;
         convert_pixels(stored + first_stored * from_size_, window.direction * geometry_.pixel_stride,
                        window.x_end - window.x_begin, line + begin, first_output);
+    }
+
+    /// The pixels before the window, in it and after it are each a run of a stored row. The outer two go backwards.
+    void make_reflected_line(const std::byte* stored, const Window& window, Index plane, Index y,
+                             std::byte* line) const {
+        const Index stored_y = reflected(window.top + y, geometry_.source_height);
+        const Index first_of_row = stored_y * geometry_.row_stride + plane * geometry_.channel_stride;
+        const Index ends[] = {0, window.x_begin, window.x_end, geometry_.width};
+        for (int run = 0; run < 3; ++run) {
+            const Index x = ends[run];
+            if (x == ends[run + 1]) continue;
+            const Index stored_x = reflected(window.left + window.direction * x, geometry_.source_width);
+            const Index direction = run == 1 ? window.direction : -window.direction;
+            convert_pixels(stored + (first_of_row + stored_x * geometry_.pixel_stride) * from_size_,
+                           direction * geometry_.pixel_stride, ends[run + 1] - x, line + x * pixel_bytes_,
+                           (plane * geometry_.height + y) * lines_.length + x * lines_.depth);
+        }
     }
 
     /// Converts `pixels` pixels that lie `stride` stored elements apart, which is negative in a flipped sample. `first`

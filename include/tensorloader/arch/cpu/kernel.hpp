@@ -5,6 +5,7 @@
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/dataset/field_in_memory.hpp>
+#include <tensorloader/dataset/scratch_stack.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -13,13 +14,19 @@ namespace tensorloader::detail::cpu {
 
 /// One field of one batch, as a kernel sees it.
 struct FieldJob {
-    StoredRows rows;      ///< The input, with one stored row for each valid row of the batch.
-    std::byte* output;    ///< Where the output rows go, one directly after another.
-    Key key;              ///< The epoch's transform key.
-    Index first_position; ///< The position of the batch's first row in the epoch.
+    StoredRows rows;                 ///< The input, with one stored row for each valid row of the batch.
+    std::byte* output;               ///< Where the output rows go, one directly after another.
+    Key key;                         ///< The epoch's transform key.
+    Index first_position;            ///< The position of the batch's first row in the epoch.
+    ScratchStack* scratch = nullptr; ///< Only the kernel of an operation needs it.
 
     /// The key from which a row's crops and flips are drawn.
     Key sample_key(Index row) const { return derive(key, first_position + row); }
+
+    /// Some of the rows, of which each has `output_bytes` in the output.
+    FieldJob part(Index first, Index count, Index output_bytes) const {
+        return {rows.part(first, count), output + first * output_bytes, key, first_position + first, scratch};
+    }
 };
 
 /// Turns one field's stored rows into its output rows. A kernel is made for one plan and never changes afterwards, so
@@ -31,6 +38,9 @@ public:
     virtual void check(const BatchJob& /*job*/, const StoredRows& /*rows*/) const {}
     virtual void run(const FieldJob& job) const = 0;
 };
+
+/// Rows of this many bytes in all are still in the nearest cache when the last has been written.
+inline constexpr Index nearest_cache_bytes = 24 << 10;
 
 /// The bytes of an element of the widest types.
 inline constexpr Index max_element_size = 8;

@@ -79,11 +79,14 @@ private:
         Index pixel = 0; // The index of the output element for this pixel's class 0.
         for (Index y = 0; y < geometry.height; ++y) {
             for (Index x = 0; x < geometry.width; ++x) {
-                if (y < window.y_begin || y >= window.y_end || x < window.x_begin || x >= window.x_end) {
+                const bool is_outside =
+                    y < window.y_begin || y >= window.y_end || x < window.x_begin || x >= window.x_end;
+                if (is_outside && !geometry.reflects) {
                     for (Index channel = 0; channel < geometry.channels; ++channel)
                         write(output, pixel + channel * class_stride_, &ChannelValues::fill);
                 } else {
-                    const Index source = (window.top + y) * geometry.row_stride + window.left + window.direction * x;
+                    const Index source = reflected(window.top + y, geometry.source_height) * geometry.row_stride +
+                                         reflected(window.left + window.direction * x, geometry.source_width);
                     const auto label = static_cast<Index>(read_number(stored, plan_.source.dtype, source));
                     write(output, pixel + label * class_stride_, &ChannelValues::on);
                 }

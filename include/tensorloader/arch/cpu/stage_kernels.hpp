@@ -39,7 +39,8 @@ public:
     bool empty() const { return stages_.empty(); }
 
     /// `job` names the samples in errors. If `field` has no output, the labels are only checked.
-    void run(const BatchJob& job, const FieldJob& field, ScratchStack& scratch) const {
+    void run(const BatchJob& job, FieldJob field, ScratchStack& scratch) const {
+        field.scratch = &scratch;
         if (stages_.size() == 1) run_kernel(*stages_[0].kernel, job, field);
         if (stages_.size() > 1) run_in_parts(job, field, scratch);
     }
@@ -68,8 +69,7 @@ private:
         for (Index first = 0; first < field.rows.count; first += rows_at_once_) {
             const Index count = std::min(rows_at_once_, field.rows.count - first);
             const BatchJob part_job = job.part(first, count);
-            FieldJob part{field.rows.after(first), nullptr, field.key, field.first_position + first};
-            part.rows.count = count;
+            FieldJob part{field.rows.part(first, count), nullptr, field.key, field.first_position + first, &scratch};
             for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
                 part.output = i % 2 == 0 ? even.values.data() : odd.values.data();
                 run_kernel(*stages_[i].kernel, part_job, part);

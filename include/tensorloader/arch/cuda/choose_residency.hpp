@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/cuda/errors.hpp>
+#include <tensorloader/arch/cuda/host_stages.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/arch/residency.hpp>
 #include <tensorloader/core/error.hpp>
@@ -19,6 +20,8 @@ inline std::string obstacle_to_residency(const Pipeline& pipeline) {
     if (pipeline.rows_change) return "pushed samples are not there in advance";
     for (std::size_t i = 0; i < pipeline.fields.size(); ++i) {
         const std::string& name = pipeline.fields[i].source().name;
+        if (count_host_stages(pipeline.fields[i]) > 0)
+            return join({"the field \"", name, "\" has a step without a kernel, which runs on the workers"});
         if (pipeline.fields[i].sequence)
             return join({"the field \"", name, "\" varies in length, and such fields are streamed"});
         if (!pipeline.data->in_memory(i)) return join({"the field \"", name, "\" does not lie in memory"});

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
+#include <tensorloader/arch/cpu/cpu.hpp>
 #include <tensorloader/arch/cuda/buffers.hpp>
 #include <tensorloader/arch/cuda/choose_residency.hpp>
 #include <tensorloader/arch/cuda/driver.hpp>
+#include <tensorloader/arch/cuda/host_stages.hpp>
 #include <tensorloader/arch/cuda/resident.hpp>
 #include <tensorloader/arch/cuda/runtime.hpp>
 #include <tensorloader/arch/cuda/streaming.hpp>
@@ -41,9 +43,13 @@ template <> struct ArchTraits<Cuda> {
         const cuda::DeviceScope scope(consumer.device);
         // The lookup is made here, on the right device, and not by whichever thread first needs it.
         cuda::Driver::get();
+        std::unique_ptr<Backend> backend;
         if (cuda::choose_residency(arch.residency, *pipeline) == Residency::device)
-            return std::make_unique<cuda::ResidentBackend>(pipeline, consumer);
-        return std::make_unique<cuda::StreamingBackend>(pipeline, consumer);
+            backend = std::make_unique<cuda::ResidentBackend>(pipeline, consumer);
+        else
+            backend = std::make_unique<cuda::StreamingBackend>(cuda::with_host_stages_done(pipeline), consumer);
+        if (pipeline->mixer) backend->on_host = make_cpu_backend(pipeline, best_isa());
+        return backend;
     }
 
     static std::unique_ptr<Buffers> to_host(const Buffers& buffers, const Schema& schema, Index rows) {

@@ -2,7 +2,11 @@
 // of every field. tiling.hpp says how the work is divided.
 #pragma once
 
+#include <tensorloader/arch/cuda/erase_kernel.cuh>
+#include <tensorloader/arch/cuda/mix_kernel.cuh>
 #include <tensorloader/arch/cuda/pad_kernel.cuh>
+#include <tensorloader/arch/cuda/resize_kernels.cuh>
+#include <tensorloader/arch/cuda/stored_row.cuh>
 #include <tensorloader/arch/cuda/strip_loops.cuh>
 #include <tensorloader/arch/cuda/strips.cuh>
 #include <tensorloader/arch/cuda/tasks.hpp>
@@ -43,12 +47,6 @@ __device__ inline unsigned rows_before(Index end, Index first_row, unsigned rows
     return end - first_row < rows_in_a_group ? static_cast<unsigned>(end - first_row) : rows_in_a_group;
 }
 
-__device__ inline Index stored_row_index(const BatchTask& batch, Index row) {
-    if (batch.rows.kind == RowMap::Kind::shuffled) return batch.rows.permutation(batch.first_position + row);
-    if (batch.rows.kind == RowMap::Kind::listed) return batch.rows.indices[row];
-    return batch.rows.first + row;
-}
-
 /// Only the last batch of an epoch has rows of padding, so this need not be fast. `thread` is one of `threads`.
 __device__ inline void write_zeros(std::byte* begin, const std::byte* end, Index thread, Index threads) {
 #pragma unroll 1
@@ -74,6 +72,7 @@ __global__ void __launch_bounds__(Threads)
     const StageTask& task = task_of_block(tasks, task_count);
     const Tiling& tiling = task.tiling;
     unsigned group = blockIdx.x - task.first_block;
+    const unsigned part = tiling.parts.peel(group);
     const unsigned strip = tiling.blocks_in_a_group.peel(group) * Threads + threadIdx.x;
     const Index first_row = Index{group} * tiling.rows_in_a_group;
     const unsigned valid_rows = rows_before(batch.valid, first_row, tiling.rows_in_a_group);
@@ -91,7 +90,7 @@ __global__ void __launch_bounds__(Threads)
     }
     __syncthreads();
 
-    if (batch.valid < batch.size) {
+    if (batch.valid < batch.size && part == 0) {
         const unsigned all_rows = rows_before(batch.size, first_row, tiling.rows_in_a_group);
         write_zeros(output + valid_rows * task.output_row_bytes, output + all_rows * task.output_row_bytes, strip,
                     Index{tiling.blocks_in_a_group.value()} * Threads);
@@ -100,27 +99,57 @@ __global__ void __launch_bounds__(Threads)
     if (strip >= tiling.strips_in_a_group) return;
     const DeviceCoefficients* coefficients = all_coefficients + task.first_coefficients;
     if (tiling.has_image_lines)
-        make_strip(task, ImageStrip(task, rows, valid_rows, strip), coefficients, output);
+        make_strip(task, ImageStrip(task, rows, valid_rows, strip, part), coefficients, output);
     else
         make_strip(task, RowStrip(task, rows, valid_rows, strip), coefficients, output);
 }
 
-TENSORLOADER_CUDA_ENTRY cudaError_t launch_expand(const Launch& launch, const BatchTask& batch, cudaStream_t stream) {
+template <class... Parameters, class... Arguments>
+cudaError_t launch_blocks(void (*kernel)(Parameters...), Index blocks, cudaStream_t stream,
+                          const Arguments&... arguments) {
+    if (blocks == 0) return cudaSuccess;
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(launch.blocks);
+    config.gridDim = dim3(static_cast<unsigned>(blocks));
     config.blockDim = dim3(threads_in_a_block);
     config.stream = stream;
-    return cudaLaunchKernelEx(&config, expand<threads_in_a_block>, launch.tasks, launch.task_count, launch.coefficients,
-                              launch.slot, batch);
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_expand(const Launch& launch, const BatchTask& batch, cudaStream_t stream) {
+    return launch_blocks(expand<threads_in_a_block>, launch.blocks, stream, launch.tasks, launch.task_count,
+                         launch.coefficients, launch.slot, batch);
 }
 
 TENSORLOADER_CUDA_ENTRY cudaError_t launch_pad(const PadTask& task, cudaStream_t stream) {
     const Divisor blocks_in_a_row(divide_up(task.row_units, padded_units_in_a_block));
-    cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(task.rows * blocks_in_a_row.value()));
-    config.blockDim = dim3(threads_in_a_block);
-    config.stream = stream;
-    return cudaLaunchKernelEx(&config, pad_rows<threads_in_a_block>, task, blocks_in_a_row);
+    return launch_blocks(pad_rows<threads_in_a_block>, task.rows * blocks_in_a_row.value(), stream, task,
+                         blocks_in_a_row);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_resize(const ResizeTask& task, const BatchTask& batch, cudaStream_t stream) {
+    const cudaError_t status = launch_blocks(make_resize_tables<threads_in_a_block>, batch.valid, stream, task, batch);
+    if (status != cudaSuccess) return status;
+    const Divisor blocks_in_a_row(
+        divide_up(task.resizing.output.height * task.resizing.output.width, threads_in_a_block));
+    return launch_blocks(resize_rows<threads_in_a_block>, batch.size * blocks_in_a_row.value(), stream, task,
+                         blocks_in_a_row, batch.valid);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_erase(const EraseTask& task, const BatchTask& batch, cudaStream_t stream) {
+    return launch_blocks(erase_rows<threads_in_a_block>, batch.valid, stream, task, batch.key, batch.first_position);
+}
+
+TENSORLOADER_CUDA_ENTRY cudaError_t launch_mix(const MixTask& task, const BatchTask& batch, cudaStream_t stream) {
+    MixedPart part{};
+    part.valid_rows = batch.valid;
+    if (task.rule.inverse_cutmix != 0) {
+        part.line_elements = Divisor(task.rule.image.width * task.rule.pixel_elements);
+        part.height = Divisor(task.rule.image.height);
+    }
+    const Index pairs = divide_up(batch.valid + batch.first_position % 2, 2);
+    const Divisor blocks_in_a_pair(divide_up(task.image.elements, mixed_elements_in_a_block));
+    return launch_blocks(mix_rows<threads_in_a_block>, pairs * blocks_in_a_pair.value(), stream, task, part,
+                         blocks_in_a_pair, batch.first_position);
 }
 
 } // namespace tensorloader::detail::cuda

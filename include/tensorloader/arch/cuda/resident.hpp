@@ -43,13 +43,15 @@ public:
         const DeviceScope scope(consumer_.device);
         Carver device;
         const KernelLayout layout(device, pipeline_->fields, rows, /*makes_copies=*/true);
-        auto slot = std::make_unique<ResidentBuffers>(consumer_, rows, device.bytes(), data_);
+        auto slot = std::make_unique<ResidentBuffers>(consumer_, rows, device.bytes(),
+                                                      SlotMixing::pinned_bytes(*pipeline_), data_);
         std::vector<const std::byte*> stored;
         for (const KernelLayout::FieldPlaces& places : layout.places) {
             slot->outputs.push_back(slot->device() + places.output);
             stored.push_back(data_->fields[places.field].get());
         }
         slot->launches.prepare(data_->tasks, layout, stored, slot->device(), uploads_.get());
+        slot->launches.mixing.prepare(*pipeline_, slot->outputs, slot->further_pinned());
         return slot;
     }
 

@@ -23,12 +23,17 @@ namespace tensorloader::detail::cuda {
 /// because the loader writes the next batch's indices while the last kernel may still be running.
 class ResidentBuffers final : public DeviceBuffers {
 public:
-    ResidentBuffers(Consumer consumer, Index rows, Index device_bytes, std::shared_ptr<const void> kernel_inputs)
-        : DeviceBuffers(consumer, {.pinned = 2 * rows * Index{sizeof(Index)}, .device = device_bytes},
+    ResidentBuffers(Consumer consumer, Index rows, Index device_bytes, Index further_pinned_bytes,
+                    std::shared_ptr<const void> kernel_inputs)
+        : DeviceBuffers(consumer,
+                        {.pinned = 2 * rows * Index{sizeof(Index)} + further_pinned_bytes, .device = device_bytes},
                         std::move(kernel_inputs)) {
         capacity = rows;
         indices = reinterpret_cast<Index*>(pinned());
     }
+
+    /// The room in the pinned buffer after the two lists.
+    std::byte* further_pinned() const { return reinterpret_cast<std::byte*>(kernels_indices() + capacity); }
 
     /// The kernel works the indices out for itself where it can, and reads them across the bus otherwise.
     /// `has_indices` is false if the job's are unset.
@@ -62,7 +67,7 @@ public:
         } else {
             users().wait_on(consumer().unambiguous_stream());
         }
-        launches.launch(consumer().unambiguous_stream());
+        launches.launch(users(), consumer().unambiguous_stream());
     }
 
     SlotLaunches launches;

@@ -92,7 +92,7 @@ private:
     }
 
     void after_copy() override {
-        launches.launch(consumer().unambiguous_stream());
+        launches.launch(users(), consumer().unambiguous_stream());
         sequence_launches_.launch(consumer().unambiguous_stream());
     }
 

@@ -11,6 +11,7 @@
 #include <tensorloader/arch/cuda/slot_launches.hpp>
 #include <tensorloader/arch/cuda/stage_tasks.hpp>
 #include <tensorloader/arch/cuda/streamed_buffers.hpp>
+#include <tensorloader/arch/early_stages.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/pipeline.hpp>
 #include <tensorloader/core/isa.hpp>
@@ -44,7 +45,8 @@ public:
         // A field that its steps only copy needs neither the kernel nor room: the rows that cross the bus are its
         // output.
         const KernelLayout layout(device, pipeline_->fields, rows, /*makes_copies=*/false);
-        const SlotBytes sizes{.pinned = pinned_layout.bytes(), .device = device.bytes()};
+        const SlotBytes sizes{.pinned = pinned_layout.bytes() + SlotMixing::pinned_bytes(*pipeline_),
+                              .device = device.bytes()};
         auto slot = std::make_unique<StreamedBuffers>(consumer_, sizes, copied_bytes, streams_, inputs_);
 
         // This points the outputs into the pinned buffer. The rows are gathered there, and the caller sees the device.
@@ -57,6 +59,7 @@ public:
             slot->outputs[places.field] = slot->device() + places.output;
         slot->outputs.resize(output_schema(pipeline_->fields).size()); // Masks come last.
         slot->launches.prepare(inputs_->tasks, layout, stored, slot->device(), streams_->next());
+        slot->launches.mixing.prepare(*pipeline_, slot->outputs, slot->pinned() + pinned_layout.bytes());
         return slot;
     }
 
@@ -95,13 +98,7 @@ private:
     static SharedPipeline without_steps(const Pipeline& pipeline) {
         auto result = std::make_shared<Pipeline>();
         result->data = pipeline.data;
-        for (const Stages& stages : pipeline.fields) {
-            const Plan copying{.source = stages.source(), .output = stages.source()};
-            result->fields.push_back({.plans = {copying}});
-            if (stages.sequence)
-                result->fields.back().sequence = {.stored = stages.sequence->stored,
-                                                  .longest = stages.sequence->longest};
-        }
+        for (const Stages& stages : pipeline.fields) result->fields.push_back(copying_source(stages));
         return result;
     }
 

@@ -9,6 +9,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 
 namespace tensorloader::detail::cuda {
 
@@ -99,11 +100,16 @@ private:
 
 /// A strip whose lines are lines of one image. Offsets may be negative, but unsigned arithmetic wraps to the right
 /// value wherever a pixel is inside.
+///
+/// If the padding is a reflection, three threads each make a part of the strip: its lines above the window, in it and
+/// below it. So within a part, each stored line is as far from the last as in any other strip, though the outer two go
+/// upwards.
 class ImageStrip : public StripPlace {
 public:
     static constexpr bool is_contiguous = false;
 
-    __device__ ImageStrip(const StageTask& task, const GroupRows& rows, unsigned valid_rows, unsigned number)
+    __device__ ImageStrip(const StageTask& task, const GroupRows& rows, unsigned valid_rows, unsigned number,
+                          unsigned part)
         : task_(task) {
         const Tiling& tiling = task.tiling;
         const auto height = static_cast<unsigned>(task.geometry.height);
@@ -125,13 +131,20 @@ public:
         lines_into_window_ = first_line - static_cast<unsigned>(window_.y_begin);
         line_offset_ = (window_.top + first_line) * line_bytes;
         line_offset_step_ = line_step_ * line_bytes;
+        lines_of_window_ = static_cast<unsigned>(window_.y_end - window_.y_begin);
+        if (task.geometry.reflects) keep_reflected_part(part, first_line, line_bytes);
     }
 
     __device__ StripColumn column(unsigned i) const {
         unsigned x = first_column + i;
         const unsigned channel = plane_ + task_.pixel_elements.peel(x); // One of the two terms is always 0.
-        const bool inside = x >= static_cast<unsigned>(window_.x_begin) && x < static_cast<unsigned>(window_.x_end);
-        const unsigned stored_x = static_cast<unsigned>(window_.left) + static_cast<unsigned>(window_.direction) * x;
+        bool inside = x >= static_cast<unsigned>(window_.x_begin) && x < static_cast<unsigned>(window_.x_end);
+        unsigned stored_x = static_cast<unsigned>(window_.left) + static_cast<unsigned>(window_.direction) * x;
+        if (task_.geometry.reflects) {
+            inside = true;
+            stored_x = static_cast<unsigned>(
+                reflected(static_cast<int>(stored_x), static_cast<int>(task_.geometry.source_width)));
+        }
         const unsigned stored = stored_x * static_cast<unsigned>(task_.geometry.pixel_stride) +
                                 channel * static_cast<unsigned>(task_.geometry.channel_stride);
         return {.stored = inside ? stored : 0,
@@ -142,7 +155,7 @@ public:
 
     __device__ StripLine next_line() {
         // Above the window the count wraps to a huge number, so one comparison checks both ends.
-        const bool inside = lines_into_window_ < static_cast<unsigned>(window_.y_end - window_.y_begin);
+        const bool inside = lines_into_window_ < lines_of_window_;
         const StripLine line{.stored = stored_ + (inside ? line_offset_ : 0), .inside = inside};
         lines_into_window_ += line_step_;
         line_offset_ += line_offset_step_;
@@ -150,6 +163,21 @@ public:
     }
 
 private:
+    __device__ void keep_reflected_part(unsigned part, unsigned first_line, Index line_bytes) {
+        const auto lines_above = [&](Index y) {
+            return task_.tiling.line_step.quotient(static_cast<unsigned>(y) + line_step_ - 1 - first_line);
+        };
+        const unsigned skipped = part == 0 ? 0 : lines_above(part == 1 ? window_.y_begin : window_.y_end);
+        if (part < 2) line_count = lines_above(part == 0 ? window_.y_begin : window_.y_end);
+        line_count -= skipped;
+        output += skipped * output_step;
+        line_offset_ =
+            reflected(window_.top + first_line + skipped * line_step_, task_.geometry.source_height) * line_bytes;
+        if (part != 1) line_offset_step_ = -line_offset_step_;
+        lines_into_window_ = 0;
+        lines_of_window_ = UINT32_MAX;
+    }
+
     const StageTask& task_;
     unsigned plane_ = 0;
     unsigned first_element_ = 0; ///< Within its output row.
@@ -157,7 +185,8 @@ private:
     Window window_{};
     unsigned line_step_ = 0;
     unsigned lines_into_window_ = 0; ///< How far the next line is below the window's first.
-    Index line_offset_ = 0;          ///< Of the next line in the stored image, in bytes.
+    unsigned lines_of_window_ = 0;
+    Index line_offset_ = 0; ///< Of the next line in the stored image, in bytes.
     Index line_offset_step_ = 0;
 };
 

@@ -32,9 +32,11 @@ struct Tiling {
     unsigned rows_in_a_group = 1;
     unsigned strips_in_a_group = 0;
     Divisor blocks_in_a_group{};
+    Divisor parts{}; ///< Each block is there this many times. It is 3 for a reflection, as ImageStrip explains.
 
     Index blocks(Index rows) const {
-        return strips_in_a_group == 0 ? 0 : divide_up(rows, rows_in_a_group) * blocks_in_a_group.value();
+        return strips_in_a_group == 0 ? 0
+                                      : divide_up(rows, rows_in_a_group) * blocks_in_a_group.value() * parts.value();
     }
 };
 
@@ -74,6 +76,7 @@ inline Tiling tile_images(const Plan& plan, bool may_be_wide) {
     Tiling tiling = tiling_across(image.planar ? image.width : image.width * image.channels, may_be_wide);
     tiling.has_image_lines = true;
     tiling.planes = Divisor(image.planar ? image.channels : 1);
+    tiling.parts = Divisor(image.reflects ? 3 : 1);
     // The lines of a strip must have the same coefficients.
     const Index lines = plan.same_at_each_pixel() ? lines_in_a_strip(tiling) : 1;
     tiling.line_step = Divisor(divide_up(image.height, lines));

@@ -81,6 +81,12 @@ inline bool trace_back(const Geometry& geometry, Key sample_key, Index& y, Index
             y += crop_or_flip.drawn_top(sample_key);
             x += crop_or_flip.drawn_left(sample_key);
         }
+        if (geometry.reflects) {
+            if (y < 0) y = -y;
+            if (y >= height_before) y = 2 * (height_before - 1) - y;
+            if (x < 0) x = -x;
+            if (x >= width_before) x = 2 * (width_before - 1) - x;
+        }
         if (y < 0 || y >= height_before || x < 0 || x >= width_before) return false;
     }
     return true;
@@ -91,6 +97,20 @@ inline Exact apply_arithmetic(const Plan& plan, const Coefficients& coefficients
     if (!plan.arithmetic) return value;
     if (plan.wide()) return std::fma(static_cast<double>(value), coefficients.a, coefficients.b);
     return std::fma(static_cast<float>(value), static_cast<float>(coefficients.a), static_cast<float>(coefficients.b));
+}
+
+/// Writes the plan's `erased` values to a box of the output row.
+inline void erase(const Plan& plan, const Box& box, std::byte* output) {
+    const Geometry& geometry = plan.geometry;
+    const Index pixels = geometry.height * geometry.width;
+    for (Index element = 0; element < pixels * geometry.channels; ++element) {
+        const Index pixel = geometry.planar ? element % pixels : element / geometry.channels;
+        const Index y = pixel / geometry.width - box.top;
+        const Index x = pixel % geometry.width - box.left;
+        if (y < 0 || y >= box.height || x < 0 || x >= box.width) continue;
+        const double erased = plan.coefficients[plan.coefficient_of(element)].erased;
+        write_element(plan.output.dtype, output, element, plan.wide() ? erased : static_cast<float>(erased));
+    }
 }
 
 /// Writes one element of the output row `output`, which is made from the stored row `stored`.

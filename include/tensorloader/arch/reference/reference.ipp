@@ -3,6 +3,7 @@
 
 #include <tensorloader/arch/batch_job.hpp>
 #include <tensorloader/arch/check_labels.hpp>
+#include <tensorloader/arch/early_stages.hpp>
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/padding_entry.hpp>
 #include <tensorloader/arch/pipeline.hpp>
@@ -25,7 +26,8 @@ namespace tensorloader::detail {
 /// Reads every field through the dataset's `read`, even one that is in memory, and makes each output element by itself.
 class ReferenceBackend final : public Backend {
 public:
-    explicit ReferenceBackend(SharedPipeline pipeline) : pipeline_(std::move(pipeline)) {
+    explicit ReferenceBackend(const SharedPipeline& pipeline)
+        : pipeline_(with_decoding_done(pipeline, /*moves_all=*/false, Isa::portable)) {
         uses_workers = false;
         for (const Stages& stages : pipeline_->fields) {
             const bool pads = stages.sequence && stages.sequence->padding;
@@ -52,9 +54,24 @@ public:
                 make_field(fields[field], job, workspace.columns[field].data, buffers.outputs[field],
                            workspace.scratch);
         }
+        if (job.neighbours != nullptr)
+            pipeline_->mixer->mix(job, buffers, 0, job.valid(), Isa::portable, workspace.scratch);
     }
 
 private:
+    /// An operation runs with its plain loops, and any plans inside it run as all others do here.
+    class Context final : public SampleContext {
+    public:
+        Context(Key sample_key, ScratchStack& memory) : SampleContext(sample_key, Isa::portable, memory) {}
+
+        void run_plan(const Plan& plan, const std::byte* source, std::byte* output) const override {
+            const Index elements = plan.output.shape.elements();
+            for (Index element = 0; element < elements; ++element)
+                reference::make_element(plan, sample, source, output, element);
+            if (plan.eraser) reference::erase(plan, plan.eraser->box(sample), output);
+        }
+    };
+
     /// Makes one field of a batch from its stored rows. The rows that pad a short batch become zeros.
     static void make_field(const Stages& stages, const BatchJob& job, const std::byte* stored_rows,
                            std::byte* output_rows, ScratchStack& scratch) {
@@ -97,21 +114,17 @@ private:
                            std::byte* last_output, ScratchStack& scratch) {
         const Borrowed<std::byte> one(scratch, stages.bytes_between());
         const Borrowed<std::byte> other(scratch, stages.bytes_between());
+        const Context context(derive(job.transform_key(), job.first_position + row), scratch);
         for (const Plan& plan : stages.plans) {
             std::byte* output = source == one.values.data() ? other.values.data() : one.values.data();
             if (&plan == &stages.plans.back()) output = last_output;
-            run_stage(plan, job, row, source, output);
+            if (plan.classes != 0) check_labels(plan, job, row, source);
+            if (plan.operation)
+                plan.operation->run(source, output, context);
+            else
+                context.run_plan(plan, source, output);
             source = output;
         }
-    }
-
-    static void run_stage(const Plan& plan, const BatchJob& job, Index row, const std::byte* source,
-                          std::byte* output) {
-        if (plan.classes != 0) check_labels(plan, job, row, source);
-        const Key sample_key = derive(job.transform_key(), job.first_position + row);
-        const Index elements = plan.output.shape.elements();
-        for (Index element = 0; element < elements; ++element)
-            reference::make_element(plan, sample_key, source, output, element);
     }
 
     SharedPipeline pipeline_;

@@ -31,7 +31,18 @@ inline void check_crop(const RandomResizedCrop& crop) {
               "1e6."});
 }
 
+inline void refuse_options_about_pixels(const ImageOptions& options) {
+    const ImageOptions unset;
+    const auto* centre = std::get_if<CenterCrop>(&options.crop);
+    const bool has_size =
+        options.height != unset.height || options.width != unset.width || centre == nullptr || centre->resize != 0;
+    if (has_size || options.channels != unset.channels || options.background || !options.exif)
+        fail({"decode is off, so height, width, crop, channels, background and exif would do nothing. Give them to "
+              "decode_image and the steps after it."});
+}
+
 inline void check_options(const ImageOptions& options) {
+    if (!options.decode) refuse_options_about_pixels(options);
     if (options.height < 1 || options.width < 1 || std::max(options.height, options.width) > max_side)
         fail({"height is ", options.height, " and width ", options.width, ". Each must be from 1 to ", max_side, "."});
     if (options.channels != 1 && options.channels != 3)

@@ -9,7 +9,8 @@
 
 namespace tensorloader::detail::image {
 
-/// Decodes one image. It reads the header when it is made, and then gives the pixels once, through `rgb` or `stored`.
+/// Decodes one image. It reads the header when it is made, and then gives the pixels once, through one of its
+/// functions.
 class Decoder {
 public:
     Decoder() = default;
@@ -24,6 +25,10 @@ public:
 
     /// Returns the whole image, packed, with `channels` values of `value_bytes` a pixel.
     virtual Pixels stored(Scratch& scratch) = 0;
+
+    /// The same, but a pixel of a palette is its number there, and values of under 8 bits are not scaled. It sets
+    /// `channels` and `value_bytes` for its result.
+    virtual Pixels labels(Scratch& scratch) { return stored(scratch); }
 
     Index height = 0;
     Index width = 0;

@@ -13,6 +13,7 @@
 #include <tensorloader/io/image/damaged_image.hpp>
 #include <tensorloader/io/image/listing.hpp>
 #include <tensorloader/io/image/reader.hpp>
+#include <tensorloader/io/whole_file.hpp>
 #include <tensorloader/loader/team.hpp>
 
 #include <algorithm>
@@ -31,9 +32,9 @@
 namespace tensorloader::detail::image {
 
 /// Returns why a file cannot be decoded, or nothing if it can. The machine's trouble is no such cause, and is thrown.
-inline std::string damage_of(const std::string& path, Reader& reader) {
+inline std::string damage_of(const std::string& path, const ImageFormats& formats, Reader& reader) {
     try {
-        reader.check(path.c_str());
+        reader.check(path.c_str(), formats);
         return "";
     } catch (const MachineError&) {
         fail_nested({path});
@@ -43,7 +44,7 @@ inline std::string damage_of(const std::string& path, Reader& reader) {
 }
 
 /// Takes the files that cannot be decoded out of the list, and returns them.
-inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files) {
+inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& files, const ImageFormats& formats) {
     constexpr int max_threads = 64;
     Team team(std::min(usable_cores(), max_threads));
     std::vector<Reader> readers(team.size());
@@ -52,7 +53,7 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
     std::exception_ptr first_failure;
     team.for_each(std::ssize(files), [&](Index i, int member) {
         try {
-            if (!has_failed) causes[i] = damage_of(files[i].path, readers[member]);
+            if (!has_failed) causes[i] = damage_of(files[i].path, formats, readers[member]);
         } catch (...) {
             if (!has_failed.exchange(true)) first_failure = std::current_exception();
         }
@@ -75,8 +76,8 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
 class FolderDataset final : public DatasetBody {
 public:
     FolderDataset(Listing found, std::vector<DamagedImage> removed, const ImageOptions& options)
-        : DatasetBody(std::ssize(found.files), schema_of(found, options), origin_of(found)), listing(std::move(found)),
-          damaged(std::move(removed)), options_(options) {}
+        : DatasetBody(std::ssize(found.files), schema_of(found, options), origin_of(found, options)),
+          listing(std::move(found)), damaged(std::move(removed)), options_(options) {}
 
     void read(std::span<const Index> indices, const RowSet& rows) const override {
         if (schema.size() > 1 && rows.wants(1))
@@ -86,7 +87,11 @@ public:
         Reader reader;
         for (std::size_t k = 0; k < indices.size(); ++k) {
             try {
-                read_image(listing.files[indices[k]].path, reader, Row(rows, k), rows.context->bad_samples);
+                const std::string& path = listing.files[indices[k]].path;
+                if (options_.decode)
+                    read_image(path, reader, Row(rows, k), rows.context->bad_samples);
+                else
+                    read_whole_file(path, rows, 0, k);
             } catch (...) {
                 rows.note_failure(k, indices[k]);
                 throw;
@@ -127,17 +132,19 @@ private:
 
     static Schema schema_of(const Listing& found, const ImageOptions& options) {
         Schema fields{{"image", DType::u8, {options.height, options.width, options.channels}, "HWC"}};
+        if (!options.decode) fields[0] = {"image", DType::u8, {variable}};
         if (!found.classes.empty()) fields.push_back({"label", DType::i64});
         return fields;
     }
 
     /// The folder counts as one file, which is known by its number of images and by the names and lengths of a few.
     /// Saved states hold the hash, so it cannot change.
-    static Origin origin_of(const Listing& found) {
+    static Origin origin_of(const Listing& found, const ImageOptions& options) {
         constexpr std::size_t most_examined = 32;
         const std::size_t count = found.files.size();
         const std::size_t examined = std::min(count, most_examined);
         std::string summary = join({count});
+        double examined_bytes = 0;
         for (std::size_t i = 0; i < examined; ++i) {
             const Listing::File& file = found.files[i * count / examined];
             const std::filesystem::path path = file.path;
@@ -146,10 +153,12 @@ private:
             // A file that is neither regular nor a folder has no length. It is damaged, which shows when it is read.
             if (error != std::errc::not_supported && error != std::errc::is_a_directory)
                 refuse_machine_trouble(error, path.c_str());
+            if (!error) examined_bytes += static_cast<double>(bytes);
             const std::string class_name = file.label < 0 ? "" : found.classes[file.label];
             summary += join({" ", hash_text(class_name), " ", hash_text(path.filename().native()), " ", bytes});
         }
         Origin from{.files = FileHashes::of_file(summary)};
+        if (!options.decode) from.stored_row_bytes = examined_bytes / static_cast<double>(examined);
         if (found.classes.empty()) return from;
         const std::vector<ColumnMeaning> label{{.words = found.classes}};
         from.meanings = {nullptr, std::make_shared<const std::vector<ColumnMeaning>>(label)};

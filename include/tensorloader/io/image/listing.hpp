@@ -29,9 +29,10 @@ public:
         Index label;
     };
 
-    /// Of the options, it reads `classes` and `only`.
+    /// Of the options, it reads `classes`, `only` and `formats`.
     Listing(const std::filesystem::path& root, const ImageOptions& options)
-        : classes(options.classes.empty() ? options.only : options.classes) {
+        : classes(options.classes.empty() ? options.only : options.classes),
+          more_formats_(options.formats.detail_more) {
         if (std::filesystem::is_regular_file(root))
             fail({"it is a file, not a folder. Open one image with open_image."});
         Entries top = read(root);
@@ -87,7 +88,7 @@ private:
             const std::string ending = lower_case(std::filesystem::path(entry.name).extension().native());
             if (entry.is_folder)
                 folder.folders.push_back(std::move(entry.name));
-            else if (is_jpeg_or_png_ending(ending))
+            else if (is_jpeg_or_png_ending(ending) || (more_formats_ != nullptr && more_formats_->has_ending(ending)))
                 folder.images.push_back(std::move(entry.name));
             else
                 passed_over.push_back(path / entry.name);
@@ -182,6 +183,7 @@ private:
     }
 
     std::vector<std::filesystem::path> ancestors_; ///< The real paths of the folders that `add` is inside.
+    const MoreFormats* more_formats_;              ///< It is null unless the options ask for them.
 };
 
 } // namespace tensorloader::detail::image

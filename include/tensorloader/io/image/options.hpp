@@ -1,30 +1,54 @@
-// What open_images is told.
+// What open_images and the decoding steps are told.
 #pragma once
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/transform/resized_crop_options.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 namespace tensorloader {
+namespace detail::image {
+
+class Decoder;
+
+/// The formats beyond JPEG and PNG.
+struct MoreFormats {
+    bool (*has_ending)(const std::string& ending); ///< `ending` is in small letters, and has its dot.
+    bool (*matches)(std::string_view start);
+    std::unique_ptr<Decoder> (*open)(std::string_view bytes);
+};
+
+} // namespace detail::image
+
+/// Which formats are read. By default those are JPEG and PNG. `more_image_formats()` gives others too.
+struct ImageFormats {
+    const detail::image::MoreFormats* detail_more = nullptr;
+};
+
+/// The members mean what those of ImageOptions do. Their order is part of the interface: new ones go last.
+struct DecodeOptions {
+    int channels = 3;
+    bool exif = true;
+    std::optional<std::uint8_t> background{};
+    ImageFormats formats{};
+};
+
+/// The same, for masks.
+struct DecodeMaskOptions {
+    bool exif = true;
+    ImageFormats formats{};
+};
 
 /// Resizes, keeping the proportions, and takes the middle.
 struct CenterCrop {
     Index resize = 0; ///< The shorter side after resizing, such as 256 for a crop of 224. 0 just covers the crop.
-};
-
-/// A random rectangle, resized. It is new in each epoch, and drawn as torchvision's is.
-struct RandomResizedCrop {
-    // The rectangle's area, as a share of the image's.
-    double min_area = 0.08;
-    double max_area = 1;
-    // The ratio of its width to its height.
-    double min_ratio = 3. / 4;
-    double max_ratio = 4. / 3;
 };
 
 /// The order of the members is part of the interface: new ones go last.
@@ -45,6 +69,10 @@ struct ImageOptions {
     std::vector<std::string> only{};
     /// Gives no warning of images that are passed over, for their format or for lying in no class's folder.
     bool skip_other_images = false;
+    /// Without it, "image" is each file's bytes, for the step `decode_image`. The options about pixels are then
+    /// refused.
+    bool decode = true;
+    ImageFormats formats{};
 };
 
 } // namespace tensorloader

@@ -56,16 +56,14 @@ inline Orientation read_orientation(std::string_view tiff) {
     return {};
 }
 
-/// Copies an image so that it is upright. `from` has `height` packed rows of `width` pixels, as stored.
-inline void copy_upright(const std::uint8_t* from, Index height, Index width, Index pixel_bytes,
-                         Orientation orientation, std::uint8_t* to) {
-    for (Index y = 0; y < height; ++y) {
-        for (Index x = 0; x < width; ++x) {
-            const Index row = orientation.reverse_rows ? height - 1 - y : y;
-            const Index column = orientation.reverse_columns ? width - 1 - x : x;
-            std::uint8_t* pixel = to + (orientation.swap ? column * height + row : row * width + column) * pixel_bytes;
-            for (Index i = 0; i < pixel_bytes; ++i) pixel[i] = from[i];
-            from += pixel_bytes;
+/// Copies an image as it is stored to packed rows that are upright.
+inline void copy_upright(const pixels::Image from, Orientation orientation, std::uint8_t* to) {
+    for (Index y = 0; y < from.height; ++y) {
+        for (Index x = 0; x < from.width; ++x) {
+            const Index row = orientation.reverse_rows ? from.height - 1 - y : y;
+            const Index column = orientation.reverse_columns ? from.width - 1 - x : x;
+            const Index place = orientation.swap ? column * from.height + row : row * from.width + column;
+            pixels::copy_pixel(from.at(y, x), from.pixel_bytes, to + place * from.pixel_bytes);
         }
     }
 }

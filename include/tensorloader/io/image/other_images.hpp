@@ -83,7 +83,8 @@ inline std::string doubt_about_passed_over(const std::vector<std::filesystem::pa
     if (count == 0) return "";
     return join({"it passes over ", count,
                  count == 1 ? " file that may be an image, " : " files that may be images, such as ", first,
-                 ". Only files that are named as JPEG or PNG, and lie in a class's folder, are read. ",
+                 ". Only files that are named as JPEG or PNG, and lie in a class's folder, are read, and with ",
+                 "more_image_formats() WebP, TIFF and BMP. ",
                  "Convert, rename or move them, or give skip_other_images = true."});
 }
 

@@ -69,13 +69,19 @@ public:
         });
         const Pixels pixels = decode(rows, scratch);
         if (background && has_alpha_)
-            for (Index y = 0; y < pixels.rows.size; ++y) blend(pixels.data + y * pixels.stride, *background);
+            for (Index y = 0; y < pixels.rows.size; ++y) drop_alpha(pixels.data + y * pixels.stride, width, background);
         return pixels;
     }
 
     Pixels stored(Scratch& scratch) override {
         if (std::endian::native == std::endian::little) png_set_swap(png_);
         return decode({0, height}, scratch);
+    }
+
+    Pixels labels(Scratch& scratch) override {
+        channels = png_get_channels(png_, info_);
+        expands_ = false;
+        return stored(scratch);
     }
 
 private:
@@ -117,7 +123,10 @@ private:
     Pixels decode(Span rows, Scratch& scratch) {
         int passes = 1;
         run([&] {
-            png_set_expand(png_);
+            if (expands_)
+                png_set_expand(png_);
+            else
+                png_set_packing(png_);
             passes = png_set_interlace_handling(png_);
             png_read_update_info(png_, info_);
         });
@@ -137,16 +146,6 @@ private:
         return {.data = data, .rows = rows, .columns = {0, width}, .stride = stride};
     }
 
-    /// Converts RGBA to RGB in place, over a grey level.
-    void blend(std::uint8_t* row, int background) const {
-        for (Index x = 0; x < width; ++x) {
-            const int alpha = row[4 * x + 3];
-            for (Index channel = 0; channel < 3; ++channel)
-                row[3 * x + channel] =
-                    static_cast<std::uint8_t>((row[4 * x + channel] * alpha + background * (255 - alpha) + 127) / 255);
-        }
-    }
-
     std::jmp_buf escape_{};
     char message_[128] = "";
     bool lacked_memory_ = false;
@@ -154,6 +153,7 @@ private:
     png_infop info_;
     std::string_view rest_;
     bool has_alpha_ = false;
+    bool expands_ = true; ///< Whether palettes, transparent colours and values of under 8 bits become whole pixels.
     bool reaches_end_ = false;
 };
 

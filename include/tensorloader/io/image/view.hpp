@@ -3,8 +3,8 @@
 
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/core/random.hpp>
-#include <tensorloader/io/image/filter.hpp>
 #include <tensorloader/io/image/options.hpp>
+#include <tensorloader/io/image/pixels.hpp>
 
 #include <algorithm>
 #include <cmath>

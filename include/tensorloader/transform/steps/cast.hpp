@@ -8,11 +8,12 @@ namespace detail {
 
 class CastStep final : public StepBody {
 public:
-    explicit CastStep(DType dtype) : StepBody("cast", Takes::any), dtype_(dtype) {}
+    explicit CastStep(DType dtype) : StepBody("cast", Takes::any, {.takes_any_size = true}), dtype_(dtype) {}
 
     /// A plan converts as it writes, so only its output's type changes.
     void add_to(StageBuilder& builder) const override {
-        if (dtype_ != builder.field().dtype) builder.begin_stage_if_rounded();
+        if (builder.is_unsized) builder.open_operation->add_cast(builder, dtype_);
+        if (!builder.is_unsized && dtype_ != builder.field().dtype) builder.begin_stage_if_rounded();
         builder.plan.output.dtype = dtype_;
     }
 

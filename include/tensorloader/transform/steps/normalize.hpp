@@ -22,36 +22,19 @@ public:
     void add_to(StageBuilder& builder) const override {
         builder.begin_arithmetic();
         const Index count = std::max(std::ssize(means_), std::ssize(deviations_));
-        if (count > 1) spread_over_channels(builder, count);
+        if (count > 1) {
+            builder.spread_over_channels(count);
+            builder.begin_arithmetic(); // The spreading may have begun a stage.
+        }
         for (std::size_t i = 0; i < builder.plan.coefficients.size(); ++i) {
             const double mean = means_[i % means_.size()];
             const double deviation = deviations_[i % deviations_.size()];
             Coefficients& c = builder.plan.coefficients[i];
-            c = {c.a / deviation, (c.b - mean) / deviation, (c.fill - mean) / deviation};
+            c = {c.a / deviation, (c.b - mean) / deviation, (c.fill - mean) / deviation, (c.erased - mean) / deviation};
         }
     }
 
 private:
-    /// Gives each of `count` channels coefficients of its own.
-    static void spread_over_channels(StageBuilder& builder, Index count) {
-        const Field& field = builder.field();
-        const std::size_t axis = channel_axis(field);
-        if (axis == std::string::npos)
-            builder.refuse({"there are ", count, " values, but ", describe(field),
-                            " has no channel axis. Give one value, or a layout with a C."});
-        const Index channels = field.shape.begin()[axis];
-        if (channels != count)
-            builder.refuse({"there are ", count, " values, but ", describe(field), " has ", channels,
-                            field.shape.rank() == 1 ? " columns" : " channels", ". Give one value, or one for each."});
-        const Index stride = std::max<Index>(1, elements_after(field.shape, static_cast<Index>(axis)));
-        if (!builder.can_have_channels(count, stride)) {
-            builder.begin_stage();
-            builder.begin_arithmetic();
-        }
-        builder.plan.coefficients.resize(count, builder.plan.coefficients[0]);
-        builder.plan.coefficient_stride = stride;
-    }
-
     std::vector<double> means_;
     std::vector<double> deviations_;
 };

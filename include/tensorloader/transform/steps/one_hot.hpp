@@ -15,10 +15,13 @@ public:
     /// A plan compares its source's values with the classes, and makes those the channels of each pixel.
     void add_to(StageBuilder& builder) const override {
         Plan& plan = builder.plan;
-        if (plan.arithmetic || plan.classes != 0 || plan.geometry.channels != 1) builder.begin_stage();
+        const bool has_other_labels = plan.eraser || plan.coefficients[0].fill != 0; // The stored ones are not all.
+        if (plan.arithmetic || plan.classes != 0 || plan.geometry.channels != 1 || has_other_labels)
+            builder.begin_stage();
         builder.become_float();
         builder.notes.exact = DType::u8;
         builder.layout_is_settled = true;
+        builder.classes = classes_;
         plan.classes = classes_;
         plan.geometry.channels = classes_;
         plan.geometry.channel_stride = 0;

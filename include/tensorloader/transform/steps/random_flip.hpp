@@ -8,14 +8,14 @@ namespace detail {
 
 class RandomFlipStep final : public StepBody {
 public:
-    RandomFlipStep() : StepBody("random_flip") {}
+    RandomFlipStep() : StepBody("random_flip", Takes::fixed_shapes, {.moves_pixels = true, .takes_any_size = true}) {}
 
     /// It draws one bit.
     void add_to(StageBuilder& builder) const override {
-        ImageEdit image(builder);
-        const CropOrFlip flip{
-            .flips = true, .height = static_cast<int>(image.height()), .width = static_cast<int>(image.width())};
-        image.add(flip, DrawKind::random_flip);
+        if (builder.is_unsized)
+            builder.open_operation->add_flip(builder);
+        else
+            ImageEdit(builder).add_flip();
     }
 };
 

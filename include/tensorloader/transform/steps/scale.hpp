@@ -13,7 +13,8 @@ public:
 
     void add_to(StageBuilder& builder) const override {
         builder.begin_arithmetic();
-        for (Coefficients& c : builder.plan.coefficients) c = {c.a * factor_, c.b * factor_, c.fill * factor_};
+        for (Coefficients& c : builder.plan.coefficients)
+            c = {c.a * factor_, c.b * factor_, c.fill * factor_, c.erased * factor_};
     }
 
 private:

@@ -39,6 +39,7 @@ void use_files() {
 
     require_refusal([](const char* path) { tl::open_cifar(path); });
     require_refusal([](const char* path) { tl::open_documents(path, {.end_token = 0}); });
+    require_refusal([](const char* path) { tl::open_files(path); });
     require_refusal([](const char* path) { tl::open_image(path); });
     require_refusal([](const char* path) { tl::open_images(path); });
     require_refusal([](const char* path) { tl::open_megatron(path); });
@@ -47,6 +48,16 @@ void use_files() {
     require_refusal([](const char* path) { tl::open_records(path, {{"x"}}); });
     require_refusal([](const char* path) { tl::open_tokens(path); });
     require_refusal([](const char* path) { tl::read_pnm(path); });
+}
+
+void use_vision() {
+    const std::array<std::uint8_t, 2> pixels{1, 2};
+    const tl::AnyDataset data = tl::zip(tl::array(pixels, {1, 1, 2}, "image"), tl::array(pixels, {1, 2}, "label"));
+    tl::DataLoader loader(data, {.transforms = {tl::on("image", tl::affine({.degrees = 180}), tl::resize(2, 2)),
+                                                tl::on("label", tl::scale(0.5))},
+                                 .mixing = {.mixup = 1}});
+    const tl::Batch<> batch = loader.next();
+    require(batch.get<std::uint8_t>("image")(0, 1, 0) == 2, "a turned and resized image");
 }
 
 void use_net() {
@@ -73,6 +84,7 @@ void use_net() {
 
 int main() try {
     use_files();
+    use_vision();
     use_net();
     std::cout << "every part works\n";
 } catch (const std::exception& error) {

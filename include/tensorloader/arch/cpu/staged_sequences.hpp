@@ -1,4 +1,4 @@
-// What `transformed` does to a variable field.
+// What a StagedDataset does to a variable field.
 #pragma once
 
 #include <tensorloader/arch/batch_job.hpp>
@@ -10,13 +10,13 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace tensorloader::detail {
+namespace tensorloader::detail::cpu {
 
 /// A sample is made by itself, so it can be padded only to a given length. The field and its mask are then fixed ones.
-class TransformedSequences {
+class StagedSequences {
 public:
-    TransformedSequences(const Stages& stages, std::size_t field)
-        : steps_(*stages.sequence), field_(field), mask_field_(stages.mask_field), writer_(stages, best_isa()),
+    StagedSequences(const Stages& stages, std::size_t field, Isa isa)
+        : steps_(*stages.sequence), field_(field), mask_field_(stages.mask_field), writer_(stages, isa),
           output_bytes_(bytes_of(stages.output())) {
         if (steps_.padding && steps_.padding->length == 0)
             fail({"transformed: pad has no length for \"", steps_.stored.name,
@@ -42,7 +42,7 @@ private:
                      std::size_t k) const {
         if (sequence.length > steps_.padding->length) fail_too_long_to_pad(steps_, job.describe(row), sequence.length);
         const Index width = steps_.width(sequence.length);
-        cpu::ReadAhead none;
+        ReadAhead none;
         if (rows.wants(field_))
             writer_.write_row(job, row, sequence, width, rows.at(field_, k), rows.context->scratch, none);
         if (wants_mask(rows)) writer_.write_mask(sequence.length, width, rows.at(mask_field_, k));
@@ -52,7 +52,7 @@ private:
         if (sequence.length > max_bytes / output_bytes_)
             fail({job.describe(row), ": \"", steps_.stored.name, "\" comes to over 64 GiB. Put truncate first."});
         std::byte* values = context.allocate_sequence(sequence.length * output_bytes_);
-        cpu::ReadAhead none;
+        ReadAhead none;
         writer_.write_row(job, row, sequence, sequence.length, values, context.scratch, none);
         return {.data = values, .length = sequence.length, .is_writable = true};
     }
@@ -60,8 +60,8 @@ private:
     SequenceSteps steps_;
     std::size_t field_;
     std::size_t mask_field_;
-    cpu::SequenceWriter writer_;
+    SequenceWriter writer_;
     Index output_bytes_; ///< Of one entry.
 };
 
-} // namespace tensorloader::detail
+} // namespace tensorloader::detail::cpu

@@ -1,0 +1,32 @@
+// The steps of vision recipes, beyond the crops and the flip of steps.hpp. Decoding is in io/images.hpp.
+#pragma once
+
+#include <tensorloader/transform/on_copy.hpp>
+#include <tensorloader/transform/steps.hpp>
+#include <tensorloader/transform/steps/adjust_brightness.hpp>
+#include <tensorloader/transform/steps/adjust_contrast.hpp>
+#include <tensorloader/transform/steps/adjust_hue.hpp>
+#include <tensorloader/transform/steps/adjust_saturation.hpp>
+#include <tensorloader/transform/steps/adjust_sharpness.hpp>
+#include <tensorloader/transform/steps/affine.hpp>
+#include <tensorloader/transform/steps/autocontrast.hpp>
+#include <tensorloader/transform/steps/color_jitter.hpp>
+#include <tensorloader/transform/steps/cutout.hpp>
+#include <tensorloader/transform/steps/equalize.hpp>
+#include <tensorloader/transform/steps/follow.hpp>
+#include <tensorloader/transform/steps/gaussian_blur.hpp>
+#include <tensorloader/transform/steps/grayscale.hpp>
+#include <tensorloader/transform/steps/horizontal_flip.hpp>
+#include <tensorloader/transform/steps/maybe.hpp>
+#include <tensorloader/transform/steps/one_of.hpp>
+#include <tensorloader/transform/steps/posterize.hpp>
+#include <tensorloader/transform/steps/rand_augment.hpp>
+#include <tensorloader/transform/steps/random_erase.hpp>
+#include <tensorloader/transform/steps/random_resized_crop.hpp>
+#include <tensorloader/transform/steps/resize.hpp>
+#include <tensorloader/transform/steps/resize_shorter.hpp>
+#include <tensorloader/transform/steps/smooth_labels.hpp>
+#include <tensorloader/transform/steps/solarize.hpp>
+#include <tensorloader/transform/steps/swap_sides.hpp>
+#include <tensorloader/transform/steps/trivial_augment.hpp>
+#include <tensorloader/transform/steps/vertical_flip.hpp>

@@ -1,0 +1,2 @@
+// The compiled mode's part of the component more_images.
+#include <tensorloader/io/more_images.ipp>
