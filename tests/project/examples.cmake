@@ -104,7 +104,7 @@ example(inspect_npz 0 "2 samples\narr0: f64 .3., min 0, max 5" inspect ${TENSORL
 example(inspect_records 0 "1000 samples.*y: f32 .10., min 0, max 1, mean 0.1"
     inspect ${TENSORLOADER_DATA_DIR}/datarepo/mnist.data --records x:f32:28x28,y:f32:10)
 example(inspect_draws_sheet 0 "9 samples\nimage: u8 .100, 100, 3." inspect ${TENSORLOADER_DATA_DIR}/png --size 100 --sheet ${sheet} --augment)
-example(inspect_draws_steps 0 "1 sample" inspect ${TENSORLOADER_DATA_DIR}/png/hopper.png --sheet ${sheet}.steps.png --steps)
+example(inspect_draws_steps 0 "1 samples\nimage: u8 .128, 128, 3." inspect ${TENSORLOADER_DATA_DIR}/png/hopper.png --sheet ${sheet}.steps.png --steps)
 example(inspect_reads_sheet 0 "image: u8 .818, 818, 3., min 0, max 255" inspect ${sheet})
 set_tests_properties(example.inspect_draws_sheet PROPERTIES FIXTURES_SETUP sheet)
 set_tests_properties(example.inspect_reads_sheet PROPERTIES FIXTURES_REQUIRED sheet)
