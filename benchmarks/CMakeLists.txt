@@ -13,6 +13,15 @@ if(TENSORLOADER_QUICK)
     endforeach()
 endif()
 
+_tensorloader_find_component(parquet no_parquet)
+_tensorloader_find_component(webdataset no_webdataset)
+if(NOT no_parquet AND NOT no_webdataset)
+    tensorloader_program(tables SOURCES tables.cpp COMPONENTS images parquet webdataset)
+    if(TENSORLOADER_QUICK)
+        build_quickly(tables)
+    endif()
+endif()
+
 # The tuned loops use AVX2's intrinsics.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     tensorloader_program(yardstick SOURCES yardstick/yardstick.cpp)

@@ -49,6 +49,23 @@ function(link_components target)
     endforeach()
 endfunction()
 
+# link_formats_found(target [component ...]) links those of the components, by default the formats with large libraries,
+# that are found. It defines WITH_PARQUET and the like for them.
+function(link_formats_found target)
+    set(components ${ARGN})
+    if(NOT components)
+        set(components parquet webdataset hdf5 root)
+    endif()
+    foreach(component ${components})
+        _tensorloader_find_component(${component} problem)
+        if(NOT problem)
+            link_components(${target} ${component})
+            string(TOUPPER ${component} name)
+            target_compile_definitions(${target} PRIVATE WITH_${name})
+        endif()
+    endforeach()
+endfunction()
+
 # tensorloader_program(name SOURCES ... [COMPONENTS [HEADER_ONLY] ...] [LIBRARIES ...])
 function(tensorloader_program name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;COMPONENTS;LIBRARIES")

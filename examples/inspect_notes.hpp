@@ -1,8 +1,9 @@
-// What inspect says about a table or a folder of images, beyond the schema.
+// What inspect says about a table, shards or a folder of images, beyond the schema.
 #pragma once
 
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/images.hpp>
+#include <tensorloader/io/table_options.hpp>
 #include <tensorloader/tensorloader.hpp>
 
 #include <algorithm>
@@ -50,6 +51,17 @@ inline std::vector<std::string> notes_on(const tl::CsvTable& table) {
     if (layout.weight) notes.push_back(describe_column("the weight", *layout.weight));
     notes.push_back(std::to_string(table.missing_cells()) + " missing cells, " + std::to_string(table.dropped_rows()) +
                     " rows dropped");
+    return notes;
+}
+
+inline std::vector<std::string> notes_on_shards(const tl::AnyDataset& data) {
+    std::vector<std::string> notes;
+    for (const auto& [column, words] : tl::categories(data))
+        notes.push_back('"' + column + "\" has codes for " + list_some(words));
+    const std::vector<tl::Index> chunks = tl::chunks(data);
+    if (chunks.empty()) return notes;
+    const tl::Index largest = *std::max_element(chunks.begin(), chunks.end());
+    notes.push_back(std::to_string(chunks.size()) + " chunks of up to " + std::to_string(largest) + " samples");
     return notes;
 }
 

@@ -4,6 +4,7 @@
 #include "csv_flags.hpp"
 #include "inspect_notes.hpp"
 #include "inspect_parse.hpp"
+#include "inspect_shards.hpp"
 
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/csv.hpp>
@@ -39,12 +40,14 @@ struct Opened {
 class OpenFlags {
 public:
     explicit OpenFlags(CLI::App& app) {
-        app.add_option("file", files, "A file, a folder of images or of CIFAR, or many files of records or tokens")
-            ->required();
+        app.add_option("file", files, "A file, a folder, or many files of records, tokens or shards")->required();
         app.add_option("--format", format_, "By default the name tells")
-            ->transform(CLI::IsMember({"idx", "npy", "npz", "csv", "datarepo", "image", "images", "cifar", "megatron"},
+            ->transform(CLI::IsMember({"idx", "npy", "npz", "csv", "datarepo", "image", "images", "cifar", "megatron",
+                                       "parquet", "webdataset", "hdf5", "root"},
                                       CLI::ignore_case));
-        add_npz_flags(add_group(app, "NumPy archives", {"npz"}));
+        add_fields_flag(add_group(app, "Named fields", {"npz", "parquet", "webdataset", "hdf5", "root"}));
+        add_group(app, "Nulls", {"parquet"}).add_flag("--drop-nulls", drops_nulls_, "Leave out each row that has one");
+        add_group(app, "ROOT", {"root"}).add_option("--tree", tree_, "The TTree or RNTuple")->capture_default_str();
         add_csv_flags(add_group(app, "Tables", {"csv"}), csv_);
         add_raw_flags(add_group(app, "Records and tokens", {"records", "tokens", "documents"}));
         add_image_flags(add_group(app, "Image folders", {"images"}));
@@ -61,8 +64,9 @@ public:
         if (format == "records") return open_as_records();
         if (format == "documents") return open_as_documents();
         if (format == "megatron") return {tl::open_megatron(files)};
+        if (is_sharded(format)) return open_as_shards(format);
 
-        if (files.size() > 1) throw tl::Error("only records and tokens may be in several files.");
+        if (files.size() > 1) throw tl::Error("only records, tokens and shards may be in several files.");
         const std::string& file = files[0];
         if (format == "npy") return {tl::open_npy(file)};
         if (format == "npz") return {tl::open_npz(file, arrays_)};
@@ -90,8 +94,10 @@ private:
         return *flags;
     }
 
-    void add_npz_flags(CLI::App& group) {
-        group.add_option("--fields", arrays_, "The arrays to read, as a,b")->delimiter(',')->allow_extra_args(false);
+    void add_fields_flag(CLI::App& group) {
+        group.add_option("--fields", arrays_, "The arrays, columns or extensions to read, as a,b")
+            ->delimiter(',')
+            ->allow_extra_args(false);
     }
 
     void add_raw_flags(CLI::App& group) {
@@ -143,6 +149,12 @@ private:
         return {tl::open_documents(files, options)};
     }
 
+    Opened open_as_shards(const std::string& format) const {
+        const tl::AnyDataset data =
+            open_shards(format, files, arrays_, tree_, drops_nulls_ ? tl::Missing::drop : tl::Missing::keep);
+        return {.data = data, .notes = notes_on_shards(data)};
+    }
+
     Opened open_as_table(const std::string& file) const {
         const tl::CsvTable table = tl::open_csv(file, csv_);
         return {.data = table, .notes = notes_on(table)};
@@ -158,6 +170,8 @@ private:
     std::vector<FlagGroup> groups_;
     std::string format_;
     std::vector<std::string> arrays_;
+    bool drops_nulls_ = false;
+    std::string tree_ = "Events";
     tl::CsvOptions csv_;
     std::vector<std::string> fields_;
     bool big_endian_ = false;

@@ -62,9 +62,43 @@ inline bool is_megatron_pair(std::filesystem::path path) {
     return std::filesystem::exists(path.string() + ".bin") && std::filesystem::exists(path.string() + ".idx");
 }
 
+inline bool is_sharded(const std::string& format) {
+    return format == "parquet" || format == "webdataset" || format == "hdf5" || format == "root";
+}
+
+/// The format of shards that a file's name suggests. It is empty for any other name.
+inline std::string format_of_shard(const std::filesystem::path& path) {
+    const std::map<std::string, std::string> formats{
+        {".parquet", "parquet"}, {".parq", "parquet"},      {".pq", "parquet"},
+        {".tar", "webdataset"},  {".tar.gz", "webdataset"}, {".tgz", "webdataset"},
+        {".h5", "hdf5"},         {".hdf5", "hdf5"},         {".root", "root"}};
+    for (const auto& [ending, format] : formats)
+        if (to_lower(path.filename()).ends_with(ending)) return format;
+    return "";
+}
+
+/// A folder holds shards if there is one among its first files, and no image.
+inline std::string format_of_folder(const std::filesystem::path& folder) {
+    constexpr int most_examined = 100;
+    if (is_cifar_folder(folder)) return "cifar";
+    std::string shards;
+    int examined = 0;
+    const auto options = std::filesystem::directory_options::skip_permission_denied;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, options)) {
+        const std::string ending = to_lower(entry.path().extension());
+        if (ending == ".jpg" || ending == ".jpeg" || ending == ".png") return "images";
+        const std::string format = format_of_shard(entry.path());
+        if (!format.empty()) shards = format;
+        ++examined;
+        if (examined == most_examined) break;
+    }
+    return shards.empty() ? "images" : shards;
+}
+
 /// Returns one of the values of --format. IDX files have no ending of their own, so any unknown ending means IDX.
 inline std::string guess_format(const std::filesystem::path& path) {
-    if (std::filesystem::is_directory(path)) return is_cifar_folder(path) ? "cifar" : "images";
+    if (std::filesystem::is_directory(path)) return format_of_folder(path);
+    if (!format_of_shard(path).empty()) return format_of_shard(path);
     if (is_megatron_pair(path)) return "megatron";
 
     std::filesystem::path name = to_lower(path.filename());

@@ -2,7 +2,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jobs=$(getconf _NPROCESSORS_ONLN)
 build_packages=(g++ make cmake ninja-build)
-example_packages=(libcli11-dev libeigen3-dev libfast-float-dev libjpeg-dev libpng-dev libprotozero-dev libsqlite3-dev libstb-dev libtiff-dev libwebp-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
+example_packages=(libarchive-dev libcli11-dev libeigen3-dev libfast-float-dev libhdf5-dev libjpeg-dev libpng-dev libprotozero-dev libsqlite3-dev libstb-dev libtiff-dev libwebp-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(doctest-dev libbenchmark-dev libdlpack-dev libopenmpi-dev openmpi-bin)
 lint_packages=(clang clang-format clang-tidy clang-tools python3-venv)
 
@@ -33,6 +33,14 @@ need_sanitizers() {
     [[ -n $(find "$(clang++ -print-resource-dir)" -name 'libclang_rt.tsan*') ]] || need libclang-rt-dev
 }
 
+# Installs the programs that write the tests' tables into $tables_python, whose pyarrow also has the libraries that read Parquet.
+tables_python=$root/build/tools/tables/bin/python
+need_tables_python() {
+    need python3-venv
+    [[ -x $tables_python ]] || python3 -m venv "$root/build/tools/tables"
+    "$tables_python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$root/tests/tables/requirements.txt" "$@"
+}
+
 # configure PRESET [CMAKE FLAGS]
 configure() {
     # CMake cannot change the generator of a folder that was configured for Make.
@@ -43,6 +51,16 @@ configure() {
 # build PRESET TARGET...
 build() {
     cmake --build "$root/build/$1" --parallel "$jobs" --target "${@:2}" >&2
+}
+
+# build_with_root PREFIX: the programs that read .root files. The system's compiler builds them, because they need the
+# system's other libraries, and they link to that conda prefix's newer libstdc++.
+build_with_root() {
+    need_tables_python uproot
+    configure root-files -DROOT_DIR="$1/cmake" -DVdt_ROOT="$1" -DCMAKE_CXX_STANDARD_LIBRARIES="$1/lib/libstdc++.so.6" \
+        -DCMAKE_EXE_LINKER_FLAGS="-Wl,--allow-shlib-undefined" -DTENSORLOADER_WERROR=ON \
+        -DTENSORLOADER_TABLES_PYTHON="$tables_python" -DTENSORLOADER_PYARROW_PYTHON="$tables_python"
+    build root-files dump inspect tmva_events
 }
 
 # build_root_comparison PREFIX: with the compiler that built that conda prefix's ROOT.

@@ -1,4 +1,4 @@
-// The compiled mode's datasets from other datasets, and its shuffle.
+// The compiled mode's datasets from other datasets, and its samplers.
 #include <tensorloader/dataset/concat.ipp>
 #include <tensorloader/dataset/rename.ipp>
 #include <tensorloader/dataset/select.ipp>
@@ -6,5 +6,6 @@
 #include <tensorloader/dataset/whole_rows.ipp>
 #include <tensorloader/dataset/windows.ipp>
 #include <tensorloader/dataset/zip.ipp>
+#include <tensorloader/sampler/chunk_shuffle.ipp>
 #include <tensorloader/sampler/mixture.ipp>
 #include <tensorloader/sampler/permutation.ipp>

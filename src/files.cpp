@@ -1,4 +1,5 @@
 // The compiled mode's readers and writers that need no outside library.
+#include <tensorloader/io/chunk_cache.ipp>
 #include <tensorloader/io/cifar.ipp>
 #include <tensorloader/io/documents.ipp>
 #include <tensorloader/io/files.ipp>

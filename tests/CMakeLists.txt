@@ -77,6 +77,7 @@ suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loa
     loader/push_threads_test.cpp loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp)
 suite(sequences SOURCES loader/by_length_test.cpp dataset/pack_sequences_test.cpp dataset/variable_test.cpp)
 suite(stress SOURCES stress/stress_test.cpp)
+suite(io.chunks SOURCES io/chunks_test.cpp)
 suite(io.csv SOURCES io/csv_fields_test.cpp io/csv_guesses_test.cpp io/csv_test.cpp COMPONENTS csv)
 suite(io.images SOURCES io/images_test.cpp io/decode_test.cpp COMPONENTS images more_images)
 suite(tmva SOURCES tmva/loader_test.cpp tmva/source_test.cpp COMPONENTS eigen)
@@ -86,7 +87,7 @@ suite(train SOURCES train/ending_test.cpp train/trainer_test.cpp COMPONENTS trai
 # ThreadSanitizer gets only the tests above, which are about threads or lean on them.
 if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(core SOURCES core/system_test.cpp core/types_test.cpp)
-    suite(sampler SOURCES sampler/mixture_test.cpp sampler/sampler_test.cpp)
+    suite(sampler SOURCES sampler/chunk_shuffle_test.cpp sampler/mixture_test.cpp sampler/sampler_test.cpp)
     suite(dataset SOURCES dataset/fields_test.cpp dataset/misuse_test.cpp dataset/origin_test.cpp
         dataset/rejections_test.cpp dataset/split_test.cpp)
     suite(transform SOURCES transform/fold_test.cpp transform/pixels_test.cpp)
@@ -103,6 +104,15 @@ if(NOT TENSORLOADER_SANITIZE STREQUAL thread)
     suite(released SOURCES released/stored_files_test.cpp COMPONENTS nn onnx)
     suite(ext SOURCES ext/dlpack_test.cpp ext/eigen_test.cpp COMPONENTS dlpack eigen)
 endif()
+
+_tensorloader_find_component(mpi no_mpi)
+if(NOT no_mpi)
+    # Open MPI otherwise refuses root, and more ranks than cores.
+    set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+        PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
+
+add_subdirectory(tables)
 
 if(cuda_found)
     add_subdirectory(cuda)

@@ -7,6 +7,7 @@
 #include <tensorloader/core/dims_nchw.hpp>
 #include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/array.hpp>
+#include <tensorloader/dataset/chunks.hpp>
 #include <tensorloader/dataset/concat.hpp>
 #include <tensorloader/dataset/generate.hpp>
 #include <tensorloader/dataset/map_rows.hpp>
@@ -31,6 +32,7 @@
 #include <tensorloader/prepare/without_bad_samples.hpp>
 #include <tensorloader/sampler/any_sampler.hpp>
 #include <tensorloader/sampler/block_shuffle.hpp>
+#include <tensorloader/sampler/chunk_shuffle.hpp>
 #include <tensorloader/sampler/indices.hpp>
 #include <tensorloader/sampler/mixture.hpp>
 #include <tensorloader/sampler/sequential.hpp>

@@ -35,6 +35,20 @@ TEST_CASE_TEMPLATE("every sampler gives its golden order", Arch, ARCHITECTURES) 
     CHECK(digest.value == 2305716037989501227U);
 }
 
+TEST_CASE_TEMPLATE("the samplers over chunks give their golden orders", Arch, ARCHITECTURES) {
+    const List chunks{100, 1, 0, 250, 33, 125, 300, 200};
+    Digest digest;
+    for (const tl::AnySampler& sampler :
+         std::initializer_list<tl::AnySampler>{tl::ChunkShuffle{chunks, 3}, tl::ChunkShuffle{chunks, 2, 6, 25},
+                                               tl::Mixture{{400, 609}, {2, 1}, 1500, chunks, 2}}) {
+        Loader<Arch> loader(counting(1009), {.batch_size = 50, .sampler = sampler, .seed = 42});
+        for (int epoch = 0; epoch < 3; ++epoch) digest.add(one_epoch(loader));
+        digest.add(loader.state().to_string());
+    }
+    digest.add(tl::chunks(generated(3000000)));
+    CHECK(digest.value == 1U);
+}
+
 TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch, ARCHITECTURES) {
     // The file has a word for each round, and in it a sign for each step that is drawn: + if commit 2c07209 accepted
     // the step, and - if it refused. So the inputs stay the same when a later release accepts more.

@@ -1,4 +1,4 @@
-// What BlockShuffle tells a dataset that is too large to stay in memory.
+// What BlockShuffle and ChunkShuffle tell a dataset that is too large to stay in memory.
 #include "support/loading.hpp"
 
 #include <set>
@@ -23,7 +23,7 @@ public:
     }
 
     void advise(const tl::detail::PagingHint& hint) const override {
-        const auto [first, count, advice, wanted] = hint;
+        const auto [first, count, advice, wanted, listener] = hint;
         REQUIRE((hint.first >= 0 && hint.count > 0 && hint.first + hint.count <= size));
         if (advice == Advice::done)
             pages_.held.erase(pages_.held.lower_bound(first), pages_.held.lower_bound(first + count));
@@ -83,6 +83,20 @@ TEST_CASE("small data, and other samplers, get no advice") {
     DataLoader(tl::detail::make_dataset<Watched>(20000, pages), {.sampler = tl::Shuffle{}, .workers = 0}).next();
     CHECK(pages.faults > 0);
     CHECK(pages.most == 0);
+}
+
+TEST_CASE("under ChunkShuffle, a rank asks for its own windows before it reads them, and releases them after") {
+    for (const int world : {1, 3}) {
+        Pages pages;
+        const tl::AnyDataset data = tl::detail::make_dataset<Watched>(18000, pages);
+        const tl::ChunkShuffle sampler{.chunks = tl::chunks(data), .window = 2, .lanes = world, .run = 20};
+        REQUIRE(sampler.chunks.data()[0] == 256); // That is 4 MiB.
+        DataLoader loader(data, {.batch_size = 20, .sampler = sampler, .shard = {world - 1, world}, .workers = 0});
+        for (Index step = 0; step < loader.size() - 1; ++step) loader.next();
+        CHECK(pages.faults == 0);
+        CHECK(pages.most > 2 * 256);
+        CHECK(pages.most <= 4 * 256);
+    }
 }
 
 } // namespace paging_test

@@ -1,11 +1,7 @@
 # The suites that need MPI, or a package that scripts/test installs only with --full or --all.
-_tensorloader_find_component(mpi no_mpi)
 if(no_mpi)
     skip(mpi "needs MPI")
 else()
-    # Open MPI otherwise refuses root, and more ranks than cores.
-    set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-        PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe MPIEXEC=${MPIEXEC_EXECUTABLE})
     tensorloader_program(mpi_cases SOURCES ext/mpi_cases.cpp COMPONENTS mpi)
     unoptimised(mpi_cases)
     function(mpi_case name status expected)

@@ -123,6 +123,9 @@ inline tl::AnySampler random_sampler(tl::Rng& rng, Index size) {
     case 2: return tl::Weighted{iota(size, 1), 1 + rng.below(2 * size)};
     case 3: return tl::Indices{random_indices(rng, size)};
     case 4: return Fickle{};
+    case 5:
+        return tl::ChunkShuffle{
+            {size / 3, size / 2, size - size / 3 - size / 2}, 1 + rng.below(3), 1 + rng.below(4), 1 + rng.below(5)};
     default: return tl::Shuffle{};
     }
 }

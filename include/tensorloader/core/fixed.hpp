@@ -1,5 +1,6 @@
 // Arithmetic in fixed point. The platform's log, exp and cos differ in their last bits, and compilers fuse and reorder
-// floating-point operations. These functions use only integers, so every compiler, flag and device gives the same.
+// floating-point operations. These functions give results that are exact in integers, and so the same on every
+// compiler, flag and device.
 // Users' seeds depend on each result.
 #pragma once
 
@@ -67,7 +68,8 @@ TENSORLOADER_HOST_DEVICE inline Fixed exp2(Fixed exponent) {
     // This is the series of e^x, from its last term to its first.
     constexpr int last_power = 10;
     const Fixed x = (exponent - whole * one) * ln_2 >> fraction_bits;
-    Index factorial = 3628800;
+    constexpr Index factorial_of_last = 3628800;
+    Index factorial = factorial_of_last;
     Fixed sum = one / factorial;
 #pragma GCC unroll 10
     for (int power = last_power; power > 0; --power) {
@@ -98,7 +100,8 @@ TENSORLOADER_HOST_DEVICE inline Fixed cosine(Fixed turns) {
     // larger.
     constexpr int last_power = 13;
     const Fixed squared = radians * radians >> fraction_bits;
-    Index factorial = 6227020800;
+    constexpr Index factorial_of_last = 6227020800;
+    Index factorial = factorial_of_last;
     Fixed sum = one * one / factorial;
 #pragma GCC unroll 6
     for (int power = last_power; power > 1; power -= 2) {
@@ -122,8 +125,7 @@ struct Interval {
 };
 
 /// A draw from the distribution Beta(alpha, alpha). It needs no rejection: with u and v uniform, w = u^(1 / alpha) and
-/// n = (1 - w) cos^2(2 pi v), it lies sqrt(n / (n + w)) / 2 from 1/2, on the side of the cosine's sign. That is
-/// Bailey's polar method for Student's t, as Devroye (1996) applies it to the symmetric beta.
+/// n = (1 - w) cos^2(2 pi v), it lies sqrt(n / (n + w)) / 2 from 1/2, on the side of the cosine's sign.
 TENSORLOADER_HOST_DEVICE inline Fixed symmetric_beta(Key key, Fixed inverse_alpha) {
     const Fixed w = exp2(times(log2(uniform(derive(key, 0))), inverse_alpha));
     const Fixed cos = cosine(uniform(derive(key, 1)));

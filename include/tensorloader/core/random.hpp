@@ -37,7 +37,8 @@ enum class Purpose : std::uint64_t {
     by_length,
     packing,
     mixture,
-    mixing
+    mixing,
+    chunk_shuffle
 };
 
 TENSORLOADER_HOST_DEVICE constexpr Key epoch_key(Purpose purpose, std::uint64_t seed, Index epoch) {

@@ -31,13 +31,15 @@ public:
 
     void advise(const PagingHint& hint) const override {
         if (hint.wanted == nullptr) {
-            source_->advise({hint.first, hint.count, hint.advice, is_chosen_.data()});
+            source_->advise(hint.about_fields(is_chosen_.data()));
             return;
         }
         std::vector<char> wanted(is_chosen_.size());
         for (std::size_t field = 0; field < chosen_.size(); ++field) wanted[chosen_[field]] = hint.wanted[field];
-        source_->advise({hint.first, hint.count, hint.advice, wanted.data()});
+        source_->advise(hint.about_fields(wanted.data()));
     }
+
+    std::vector<Index> chunk_starts() const override { return source_->chunk_starts(); }
 
 private:
     static Origin origin_of(const DatasetBody& source, const std::vector<std::size_t>& chosen) {

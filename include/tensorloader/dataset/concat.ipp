@@ -1,6 +1,7 @@
 // Defines the entry point of concat.hpp.
 #pragma once
 
+#include <tensorloader/dataset/chunk_starts.hpp>
 #include <tensorloader/dataset/concat.hpp>
 #include <tensorloader/dataset/concatenated_origin.hpp>
 
@@ -77,6 +78,16 @@ public:
             const Index to = std::min(end, starts_[part + 1]);
             if (to > from) leaves_[part]->advise(hint.about(from - starts_[part], to - from));
         }
+    }
+
+    std::vector<Index> chunk_starts() const override {
+        if (origin.decode_ahead == nullptr) return {};
+        list_leaves();
+        std::vector<Index> joined{0};
+        for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf)
+            for (const Index start : chunk_or_block_starts(*leaves_[leaf]))
+                if (start > 0) joined.push_back(starts_[leaf] + start);
+        return joined;
     }
 
 private:

@@ -36,7 +36,8 @@ public:
         return source_->in_memory(field == copy_ ? original_ : field);
     }
 
-    void advise(const PagingHint& hint) const override { source_->advise({hint.first, hint.count, hint.advice}); }
+    void advise(const PagingHint& hint) const override { source_->advise(hint.about_fields(nullptr)); }
+    std::vector<Index> chunk_starts() const override { return source_->chunk_starts(); }
 
 private:
     static Schema schema_of(const DatasetBody& source, std::size_t original, const std::string& name) {

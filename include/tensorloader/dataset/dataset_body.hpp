@@ -39,6 +39,10 @@ public:
     /// The datasets that this one is a concat of, or null if it is none.
     virtual const std::vector<Body>* concatenated_parts() const { return nullptr; }
 
+    /// If the samples come from a compressed source, this is the index at which each chunk starts, and then the size.
+    /// For any other data it is empty. Users' seeds depend on it.
+    virtual std::vector<Index> chunk_starts() const { return {}; }
+
     /// The bytes of one sample's fields. For variable ones it is only a guess.
     double row_bytes() const {
         constexpr double guessed_sequence_bytes = 4096;

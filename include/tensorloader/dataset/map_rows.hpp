@@ -19,7 +19,8 @@ public:
           in_place_(*source_), function_(std::move(function)) {}
 
     /// The function may ask for any of the source's fields.
-    void advise(const PagingHint& hint) const override { source_->advise({hint.first, hint.count, hint.advice}); }
+    void advise(const PagingHint& hint) const override { source_->advise(hint.about_fields(nullptr)); }
+    std::vector<Index> chunk_starts() const override { return source_->chunk_starts(); }
 
 private:
     struct Finder final : FieldFinder {

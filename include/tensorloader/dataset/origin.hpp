@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/random.hpp>
+#include <tensorloader/dataset/decode_ahead.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -71,6 +72,7 @@ struct Origin {
     double stored_row_bytes = 0;          ///< See `DatasetBody::stored_row_bytes`. With 0, it is that of the schema.
     bool has_gaps = false;   ///< Whether the library, and not the user, has left out samples between neighbours.
     Index random_layers = 0; ///< How many `transformed` datasets with random steps a sample has come through.
+    MakeDecodeAhead decode_ahead = nullptr; ///< It is null unless reading a sample may decode a chunk.
 
     FieldMeaning meaning_of(std::size_t field) const { return meanings.empty() ? nullptr : meanings[field]; }
 
@@ -78,6 +80,7 @@ struct Origin {
     void inherit(const Origin& part) {
         if (part.samples_overlap) samples_overlap = true;
         if (part.has_gaps) has_gaps = true;
+        if (part.decode_ahead != nullptr) decode_ahead = part.decode_ahead;
         random_layers = std::max(random_layers, part.random_layers);
     }
 };

@@ -1,6 +1,7 @@
 // Consecutive samples of another dataset.
 #pragma once
 
+#include <tensorloader/dataset/chunk_starts.hpp>
 #include <tensorloader/dataset/dataset.hpp>
 
 #include <utility>
@@ -26,6 +27,8 @@ public:
     }
 
     void advise(const PagingHint& hint) const override { source_->advise(hint.about(first_ + hint.first, hint.count)); }
+
+    std::vector<Index> chunk_starts() const override { return spaced_chunk_starts(*source_, first_, 1, size); }
 
 private:
     Body source_;

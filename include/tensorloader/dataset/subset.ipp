@@ -1,6 +1,7 @@
 // Defines the entry point of subset.hpp.
 #pragma once
 
+#include <tensorloader/dataset/chunk_starts.hpp>
 #include <tensorloader/dataset/slice.hpp>
 #include <tensorloader/dataset/subset.hpp>
 
@@ -33,6 +34,10 @@ public:
         constexpr Index most_read_for_one_wanted = 32;
         const bool is_sparse = length / most_read_for_one_wanted > hint.count;
         if (hint.advice == Advice::done || !is_sparse) source_->advise(hint.about(start, length));
+    }
+
+    std::vector<Index> chunk_starts() const override {
+        return listed_chunk_starts(*source_, size, [this](Index index) { return chosen_.data()[index]; });
     }
 
 private:

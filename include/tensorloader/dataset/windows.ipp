@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/random.hpp>
 #include <tensorloader/core/warning.hpp>
+#include <tensorloader/dataset/chunk_starts.hpp>
 #include <tensorloader/dataset/windows.hpp>
 
 #include <algorithm>
@@ -55,6 +56,8 @@ public:
     void advise(const PagingHint& hint) const override {
         source_->advise(hint.about(hint.first * stride_, (hint.count - 1) * stride_ + length_));
     }
+
+    std::vector<Index> chunk_starts() const override { return spaced_chunk_starts(*source_, 0, stride_, size); }
 
 private:
     /// The source is asked for at most so many samples in one call.

@@ -14,6 +14,7 @@ public:
     void read(std::span<const Index> indices, const RowSet& rows) const override { inner_->read(indices, rows); }
     FieldInMemory in_memory(std::size_t field) const override { return inner_->in_memory(field); }
     void advise(const PagingHint& hint) const override { inner_->advise(hint); }
+    std::vector<Index> chunk_starts() const override { return inner_->chunk_starts(); }
 
 private:
     Body inner_;

@@ -38,6 +38,21 @@ public:
         }
     }
 
+    /// These are the fewest chunks that any part has, because each of them covers consecutive chunks of the others. A
+    /// light part, such as the labels beside images, has no say: it can stay in the cache.
+    std::vector<Index> chunk_starts() const override {
+        constexpr double light_share = 1.0 / 16;
+        double heaviest = 0;
+        for (const Body& part : parts_) heaviest = std::max(heaviest, part->stored_row_bytes());
+        std::vector<Index> fewest;
+        for (const Body& part : parts_) {
+            if (part->stored_row_bytes() < light_share * heaviest) continue;
+            std::vector<Index> starts = part->chunk_starts();
+            if (!starts.empty() && (fewest.empty() || starts.size() < fewest.size())) fewest = std::move(starts);
+        }
+        return fewest;
+    }
+
 private:
     static Origin joined_origin(const std::vector<Body>& parts) {
         Origin joined;

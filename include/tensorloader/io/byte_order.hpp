@@ -52,6 +52,7 @@ public:
     }
 
     void advise(const PagingHint& hint) const override { stored_->advise(hint); }
+    std::vector<Index> chunk_starts() const override { return stored_->chunk_starts(); }
 
 private:
     Body stored_;

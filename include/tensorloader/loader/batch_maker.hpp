@@ -40,6 +40,7 @@ public:
     }
 
     const Schedule& schedule() const { return schedule_; }
+    const DatasetBody& data() const { return *data_; }
 
     /// Asks the sampler for an epoch's order, which maps each position of the epoch to an index of the dataset. The
     /// order must not outlive this object, because it may refer to the sampler.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/core/system/cores.hpp>
+#include <tensorloader/loader/check_lanes.hpp>
 #include <tensorloader/loader/engine.hpp>
 #include <tensorloader/loader/length_order.hpp>
 #include <tensorloader/loader/length_pass.hpp>
@@ -30,7 +31,7 @@ TENSORLOADER_ENTRY SharedPipeline make_pipeline(const Body& data, const LoaderOp
         stages.sequence->budget = options.batching->budget;
     }
     const Mixing& mixing = options.mixing;
-    const auto maker = mixing.mixup.maker != nullptr ? mixing.mixup.maker : mixing.cutmix.maker;
+    const auto maker = mixing.mixup.detail_maker != nullptr ? mixing.mixup.detail_maker : mixing.cutmix.detail_maker;
     if (maker != nullptr) pipeline->mixer = maker(mixing, pipeline->fields);
     return pipeline;
 }
@@ -67,8 +68,10 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, st
                 {},
                 FileOrder::of(pipeline.data->origin.files)},
       meter_{initial_stats(*backend_, options)}, ring_(output_schema(pipeline.fields), backend_->reuse),
-      prefetcher_(ring_, maker_, meter_.stats.slots, options.prefetch_bytes),
-      workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {}
+      prefetcher_(ring_, maker_, meter_.stats.slots, meter_.stats.workers, options.prefetch_bytes),
+      workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {
+    check_lanes(options);
+}
 
 TENSORLOADER_ENTRY std::shared_ptr<Engine> Engine::make(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
                                                         const LoaderOptions& options) {
@@ -130,6 +133,7 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
         if (ring_.has_ready()) break;
         // With nothing in the ring, the cursor is at the position, and nobody is making the batch that is due.
         const bool is_due = !ring_.has_claimed();
+        if (is_due) prefetcher_.start();
         if (is_due && prefetcher_.cursor_order() != nullptr) {
             if (skip_spent_epoch(lock, loop != nullptr)) continue;
             ring_.require_unleased_slot();

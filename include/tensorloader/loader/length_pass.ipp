@@ -3,6 +3,7 @@
 
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/read_rows.hpp>
+#include <tensorloader/dataset/select.hpp>
 #include <tensorloader/loader/engine.hpp>
 #include <tensorloader/loader/length_pass.hpp>
 #include <tensorloader/loader/pass_options.hpp>
@@ -55,8 +56,11 @@ TENSORLOADER_ENTRY std::vector<Index> read_lengths(const Body& data, std::size_t
     std::vector<Index> lengths(data->size);
     LoaderOptions options = pass_options(*data);
     options.workers = workers;
-    const std::shared_ptr<Engine> engine = Engine::make(
-        {.data = data, .fields = {}}, std::make_unique<LengthBackend>(data, field, bad_samples, lengths), options);
+    // The engine is shown only the one field, so that it decodes no other ahead.
+    const Body only_field = detail_body(make_selection(data, {data->schema[field].name}));
+    const std::shared_ptr<Engine> engine =
+        Engine::make({.data = only_field, .fields = {}},
+                     std::make_unique<LengthBackend>(data, field, bad_samples, lengths), options);
     for (Index left = engine->batches_in_epoch(); left > 0; --left) engine->take(nullptr);
     return lengths;
 }

@@ -25,11 +25,11 @@ public:
     Alpha() = default;
 
     template <class T>
-    requires std::is_arithmetic_v<T> Alpha(T value) : maker(make_mixer), value_(static_cast<double>(value)) {}
+    requires std::is_arithmetic_v<T> Alpha(T value) : detail_maker(make_mixer), value_(static_cast<double>(value)) {}
 
     operator double() const { return value_; }
 
-    decltype(&make_mixer) maker = nullptr;
+    decltype(&make_mixer) detail_maker = nullptr;
 
 private:
     double value_ = 0;

@@ -115,6 +115,7 @@ template <Dataset Data> AnyDataset pack(Data data) try {
     const auto memory = std::make_shared<detail::PackedMemory>(whole.size(), schema);
     for (auto& batch : DataLoader(whole, detail::pass_options(*detail_body(whole)))) memory->append(batch);
     detail::Origin origin = detail_body(whole)->origin;
+    origin.decode_ahead = nullptr;
     const bool has_sequences = memory->bytes() > whole.size() * memory->offsets.back();
     origin.stored_row_bytes =
         has_sequences ? static_cast<double>(memory->bytes()) / static_cast<double>(whole.size()) : 0;

@@ -13,10 +13,13 @@ TENSORLOADER_ENTRY PushStream::Prepared PushStream::prepare(const Schema& schema
     // Capping the sizes keeps the sum from overflowing. Staging refuses any that are so large.
     const Index rows =
         std::min(options.shuffle_buffer, max_bytes) + options.slots * std::min(options.batch_size, max_bytes);
+    // The transforms are folded over a dataset of no samples, so that a mistake is refused before the staging is
+    // allocated.
+    const Body no_samples(new RecordDataset(nullptr, 0, schema, record_offsets(schema), nullptr));
+    std::vector<Stages> fields = fold(with_copied_fields(no_samples, options.transforms)->schema, options.transforms);
     Staging staging(schema, rows, options.shuffle_buffer, options.seed);
     const Body data = with_copied_fields(staging.data(), options.transforms);
-    SharedPipeline pipeline(
-        new Pipeline{.data = data, .fields = fold(data->schema, options.transforms), .rows_change = true});
+    SharedPipeline pipeline(new Pipeline{.data = data, .fields = std::move(fields), .rows_change = true});
     return {std::move(staging), std::move(pipeline)};
 }
 

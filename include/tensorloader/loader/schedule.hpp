@@ -33,6 +33,20 @@ public:
         return has_step(units.unit_at(offset), units.count());
     }
 
+    /// The steps that the epoch has from `offset` on.
+    Index steps_from(Index offset, const AnyOrder& order) const {
+        const Units units(order);
+        const Index first = units.unit_at(offset);
+        if (tail_ != Tail::drop) return divide_up(units.count() - first, step_units_);
+        return std::max<Index>(usable(units.count()) - first, 0) / step_units_;
+    }
+
+    /// Where the step starts that comes `steps` after the one at `at`. The epoch has that step.
+    Position after(Position at, Index steps, const AnyOrder& order) const {
+        const Units units(order);
+        return {at.epoch, units.start_of(units.unit_at(at.offset) + steps * step_units_)};
+    }
+
     /// The most rows in a batch of an epoch of `samples` that does not come cut into batches.
     Index most_rows(Index samples) const {
         return tail_ == Tail::pad ? batch_size_ : std::min(batch_size_, divide_up(samples, shard_.world));
@@ -72,13 +86,18 @@ public:
     }
 
     /// The same step, for the advice on paging. With `slots` in the ring, that many may be being read at once.
-    Progress progress_at(Position at, const AnyOrder& order, Index slots, bool after_seek) const {
+    Progress progress_at(Position at, const BatchInfo& own, const AnyOrder& order, Index slots, bool after_seek) const {
         const Units units(order);
         const Index first = units.unit_at(at.offset);
         const Index end = units.start_of(first + std::min(step_units_, units.count() - first));
         const Index step_size = order.batch_starts().empty() ? step_units_ : end - at.offset;
         const Index lag = std::min(step_size, max_size / max_slots) * slots;
-        return {.first = at.offset, .end = end, .lag = lag, .after_seek = after_seek};
+        return {.first = at.offset,
+                .end = end,
+                .lag = lag,
+                .after_seek = after_seek,
+                .own_first = own.first,
+                .own_end = own.first + own.valid};
     }
 
     /// Whether a step can start at this position.

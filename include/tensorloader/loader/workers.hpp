@@ -49,7 +49,7 @@ private:
         Lock lock = ring_.lock();
         int naps = 0;
         while (!stopping_) {
-            if (prefetcher_.try_work(lock, /*is_due=*/false))
+            if (prefetcher_.try_work(lock, /*is_due=*/false) || prefetcher_.try_idle_work(lock))
                 naps = 0;
             else
                 idle_.wait(lock, naps);

@@ -1,6 +1,7 @@
 // Defines the entry point of pack_sequences.hpp.
 #pragma once
 
+#include <tensorloader/dataset/chunk_starts.hpp>
 #include <tensorloader/dataset/sequence.hpp>
 #include <tensorloader/loader/length_pass.hpp>
 #include <tensorloader/prepare/pack_sequences.hpp>
@@ -32,6 +33,25 @@ public:
         }
     }
 
+    /// A row's pieces may lie anywhere in the source, so no pages are read ahead.
+    void advise(const PagingHint& hint) const override {
+        if (hint.advice != Advice::locate || !hint.wants(values_field)) return;
+        std::vector<char> wanted(source_->schema.size());
+        wanted[field_] = 1;
+        std::vector<SequencePiece> pieces(packing_->most_pieces());
+        for (Index row = hint.first; row < hint.first + hint.count; ++row)
+            for (const SequencePiece& piece : std::span(pieces).first(packing_->pieces_of(row, pieces)))
+                source_->advise(hint.about(piece.sample, 1).about_fields(wanted.data()));
+    }
+
+    std::vector<Index> chunk_starts() const override {
+        std::vector<SequencePiece> pieces(packing_->most_pieces());
+        return listed_chunk_starts(*source_, size, [&](Index row) {
+            packing_->pieces_of(row, pieces);
+            return pieces[0].sample;
+        });
+    }
+
 private:
     static constexpr std::size_t values_field = 0;
     static constexpr std::size_t positions_field = 1;
@@ -42,6 +62,7 @@ private:
         const bool keeps_order = options.fit == Fit::cut && !options.seed;
         const Key order = derive(derive(static_cast<Key>(options.fit), keeps_order ? 1 : 0), options.seed.value_or(0));
         Origin from{.files = source.origin.files, .random_layers = source.origin.random_layers};
+        from.decode_ahead = source.origin.decode_ahead;
         from.files.rearrange(derive(order, options.length));
         return from;
     }

@@ -17,7 +17,7 @@ class RejectionMarks final : public DatasetBody {
 public:
     explicit RejectionMarks(Body source)
         : DatasetBody(source->size, Schema(1, {"rejected", DType::u8}),
-                      {.stored_row_bytes = source->stored_row_bytes()}),
+                      {.stored_row_bytes = source->stored_row_bytes(), .decode_ahead = source->origin.decode_ahead}),
           source_(std::move(source)), is_in_memory_(source_->schema.size()) {
         for (std::size_t field = 0; field < is_in_memory_.size(); ++field)
             is_in_memory_[field] = source_->in_memory(field) ? 1 : 0;
@@ -32,6 +32,8 @@ public:
         for (std::size_t k = 0; k < indices.size(); ++k) *rows.at(0, k) = static_cast<std::byte>(rows.is_rejected(k));
         rows.context->rejected.clear();
     }
+
+    void advise(const PagingHint& hint) const override { source_->advise(hint.about_fields(nullptr)); }
 
 private:
     Body source_;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <tensorloader/core/paged.hpp>
+#include <tensorloader/sampler/lanes.hpp>
 #include <tensorloader/sampler/sampler.hpp>
 
 #include <memory>
+#include <optional>
 
 namespace tensorloader {
 namespace detail {
@@ -48,6 +50,13 @@ public:
             order_.detail_advise_paging(data, progress);
     }
 
+    Index replacement([[maybe_unused]] Index rejected, Index drawn, int /*attempt*/) const override {
+        if constexpr (requires { order_.detail_replacement(rejected, drawn); })
+            return order_.detail_replacement(rejected, drawn);
+        else
+            return drawn;
+    }
+
     const Permutation* permutation() const override {
         if constexpr (requires { order_.detail_permutation(); })
             return order_.detail_permutation();
@@ -65,6 +74,8 @@ public:
     virtual ~SamplerBody() = default;
     virtual std::string fingerprint() const = 0;
     virtual std::shared_ptr<const AnyOrder> make_order(const EpochInfo& info) const = 0;
+    /// Only ChunkShuffle has any.
+    virtual std::optional<Lanes> lanes() const = 0;
 };
 
 template <Sampler S> class HeldSampler final : public SamplerBody {
@@ -76,6 +87,13 @@ public:
     std::shared_ptr<const AnyOrder> make_order(const EpochInfo& info) const override {
         using Held = HeldOrder<decltype(sampler_.order(info))>;
         return std::shared_ptr<const AnyOrder>(static_cast<const AnyOrder*>(new Held(sampler_.order(info))));
+    }
+
+    std::optional<Lanes> lanes() const override {
+        if constexpr (requires { sampler_.detail_lanes(); })
+            return sampler_.detail_lanes();
+        else
+            return std::nullopt;
     }
 
 private:
@@ -119,6 +137,9 @@ public:
             detail::fail({"the sampler's order has size ", made->size(), ". It must be from 0 to 2^62."});
         return {body_, std::move(made)};
     }
+
+    /// For the library's own code.
+    std::optional<detail::Lanes> detail_lanes() const { return body_->lanes(); }
 
 private:
     std::shared_ptr<const detail::SamplerBody> body_;

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,8 @@ namespace tensorloader {
 struct Mixture;
 
 namespace detail {
+
+class ChunkedPasses;
 
 /// All epochs together are one endless stream, and this is one epoch's stretch of it.
 ///
@@ -44,11 +47,14 @@ private:
         std::uint64_t weight;
         std::uint64_t weight_before; ///< Of all parts before it.
         Key key;
+        std::shared_ptr<ChunkedPasses> passes{}; ///< It is null if each pass mixes all of the part's samples.
     };
 
     static std::uint64_t weight_of(std::span<const Part> parts) {
         return parts.back().weight_before + parts.back().weight - parts.front().weight_before;
     }
+
+    void divide_chunks(const IndexList& chunks, Index window);
 
     /// These two write the samples of a stream from its place `first` on.
     static void fill_from_parts(std::span<const Part> parts, Place first, std::span<Index> indices);
@@ -68,6 +74,9 @@ struct Mixture {
     /// Each part's share of the order. They need not sum to 1. By default they are in proportion to the sizes.
     NumberList weights = std::vector<double>();
     std::optional<Index> samples{}; ///< The samples in an epoch. By default, the dataset's size.
+    /// With `chunks(concat(parts))`, each part is taken as ChunkShuffle would take it, `window` chunks at a time.
+    IndexList chunks{};
+    Index window = 8;
 
     std::string fingerprint() const;
     detail::MixtureOrder order(const EpochInfo& info) const { return {*this, info}; }

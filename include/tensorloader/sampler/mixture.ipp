@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/convert.hpp>
+#include <tensorloader/sampler/chunked_passes.hpp>
 #include <tensorloader/sampler/mixture.hpp>
 #include <tensorloader/sampler/mixture_weights.hpp>
 #include <tensorloader/sampler/permutation.hpp>
@@ -34,8 +35,29 @@ TENSORLOADER_ENTRY MixtureOrder::MixtureOrder(const Mixture& mixture, const Epoc
         start += sizes[part];
         weight_before += weights[part];
     }
+    if (mixture.chunks.size() == 0) return;
+    check_chunks(mixture.chunks, mixture.window, total, "Mixture");
+    divide_chunks(mixture.chunks, mixture.window);
 } catch (...) {
     rethrow_as_error("Mixture");
+}
+
+/// Gives each part the chunks that lie in it. One that lies in two parts is cut.
+TENSORLOADER_ENTRY void MixtureOrder::divide_chunks(const IndexList& chunks, Index window) {
+    const Index* next_chunk = chunks.data();
+    Index chunk_end = 0;
+    for (Part& part : parts_) {
+        std::vector<Index> own;
+        const Index part_end = part.start + part.size;
+        for (Index start = part.start; start < part_end; start += own.back()) {
+            while (chunk_end <= start) {
+                chunk_end += *next_chunk;
+                ++next_chunk;
+            }
+            own.push_back(std::min(chunk_end, part_end) - start);
+        }
+        if (std::ssize(own) > window) part.passes = std::make_shared<ChunkedPasses>(std::move(own), part.size, window);
+    }
 }
 
 TENSORLOADER_ENTRY void MixtureOrder::fill(Index first, std::span<Index> indices) const {
@@ -94,8 +116,12 @@ TENSORLOADER_ENTRY void MixtureOrder::fill_from_part(const Part& part, Place fir
         const std::span<Index> run = indices.first(std::min<Index>(std::ssize(indices), part.size - within_pass));
         const Key high_key = derive(part.key, static_cast<std::uint64_t>(pass >> word_bits));
         const Key key = derive(high_key, static_cast<std::uint64_t>(pass));
-        count_from(within_pass, run);
-        Permutation(part.size, key).apply(run);
+        if (part.passes) {
+            part.passes->order(key)->fill(within_pass, run);
+        } else {
+            count_from(within_pass, run);
+            Permutation(part.size, key).apply(run);
+        }
         for (Index& index : run) index += part.start;
         indices = indices.subspan(run.size());
         within_pass = 0;
@@ -110,6 +136,8 @@ TENSORLOADER_ENTRY std::string Mixture::fingerprint() const {
     detail::Key hash = sizes.size();
     for (const Index size : sizes.values()) hash = detail::derive(hash, size);
     for (const double weight : weights.values) hash = detail::derive(hash, detail::bits_without_sign(weight));
+    if (chunks.size() > 0) hash = detail::derive(hash, window);
+    for (const Index size : chunks.values()) hash = detail::derive(hash, size);
     return detail::join({"mixture:", samples.value_or(total), ":", hash});
 }
 

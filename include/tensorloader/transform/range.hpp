@@ -13,13 +13,13 @@ namespace tensorloader {
 /// A number, or `{low, high}` to draw from uniformly.
 struct Range {
     template <class T>
-    requires std::is_arithmetic_v<T> Range(T value) : Range(value, value) { is_number = true; }
+    requires std::is_arithmetic_v<T> Range(T value) : Range(value, value) { detail_is_number = true; }
 
     Range(detail::Number least, detail::Number most) : low(least), high(most) {}
 
     double low;
     double high;
-    bool is_number = false; ///< Whether it was given as one number.
+    bool detail_is_number = false; ///< For the library's own code: whether it was given as one number.
 };
 
 namespace detail {
@@ -29,8 +29,8 @@ inline fixed::Interval checked_interval(const char* step, const char* what, cons
                                         double most) {
     for (const double end : {range.low, range.high})
         if (!is_finite(end) || end < least || end > most)
-            fail({step, ": ", what, range.is_number ? " is " : " reaches ", end, ". It must be from ", least, " to ",
-                  most, "."});
+            fail({step, ": ", what, range.detail_is_number ? " is " : " reaches ", end, ". It must be from ", least,
+                  " to ", most, "."});
     if (range.low > range.high)
         fail({step, ": ", what, " is {", range.low, ", ", range.high, "}. Give the lower end first."});
     return {fixed::from_double(range.low), fixed::from_double(range.high)};

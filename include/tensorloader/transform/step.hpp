@@ -25,7 +25,7 @@ struct StepRole {
     bool takes_any_size = false; ///< Whether a step that edits a plan can also be given images of unknown size.
 };
 
-/// The shared inside of a Step. Each file of steps/ derives one class from it.
+/// The shared inside of a Step.
 class StepBody {
 public:
     /// The fields that a step can be given.

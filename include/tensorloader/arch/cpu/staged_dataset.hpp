@@ -72,6 +72,7 @@ public:
     }
 
     void advise(const PagingHint& hint) const override { source_->advise(hint); }
+    std::vector<Index> chunk_starts() const override { return source_->chunk_starts(); }
 
 private:
     struct Route {

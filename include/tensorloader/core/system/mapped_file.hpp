@@ -30,6 +30,7 @@ public:
 
     /// Starts reading these bytes from the disk, or takes their pages out of this process's memory.
     void advise(Index first, Index count, Advice advice) const {
+        if (advice == Advice::locate) return;
         // A page fault maps the aligned 64 KiB around it, so no less may be released. No page is larger.
         constexpr std::uintptr_t unit = 65536;
         // Linux cuts a request to read ahead down to the disk's own limit, which can be as low as this.

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace tensorloader::detail {
 
@@ -36,6 +37,8 @@ public:
     }
 
     Index size() const { return size_; }
+    /// When it was last written to, in seconds and nanoseconds.
+    std::pair<Index, Index> written_at() const { return {modified_.tv_sec, modified_.tv_nsec}; }
 
     /// Reads up to `size()` bytes from the start, and returns how many there were.
     Index read(char* to) const { return read_some(to, 0, size_); }

@@ -22,12 +22,12 @@ inline const char* binary_format(std::string_view start) {
         std::size_t offset = 0;
     };
     static constexpr Format formats[] = {
-        {"PAR1", "it is a Parquet file. Export it as CSV."},
+        {"PAR1", "it is a Parquet file. Open it with open_parquet."},
         {"ARROW1", "it is an Arrow or Feather file. Export it as CSV."},
         {"FEA1", "it is a Feather file. Export it as CSV."},
         {"ORC", "it is an ORC file. Export it as CSV."},
         {"Obj\1", "it is an Avro file. Export it as CSV."},
-        {"\x89HDF", "it is an HDF5 file. Export it as CSV or .npy."},
+        {"\x89HDF", "it is an HDF5 file. Open it with open_hdf5."},
         {"root", "it is a ROOT file. Export it as CSV or .npy."},
         {"MATLAB", "it is a MATLAB file. Export it as CSV or .npy."},
         {"SQLite format", "it is an SQLite database. Export a table as CSV."},

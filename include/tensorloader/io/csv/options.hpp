@@ -4,6 +4,7 @@
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/index.hpp>
 #include <tensorloader/io/csv/layout.hpp>
+#include <tensorloader/io/missing.hpp>
 #include <tensorloader/io/table_field.hpp>
 
 #include <optional>
@@ -11,14 +12,6 @@
 #include <vector>
 
 namespace tensorloader {
-
-/// What becomes of a missing cell in a column that is used.
-enum class Missing {
-    keep,  ///< It becomes NaN.
-    drop,  ///< Its row is left out.
-    fill,  ///< It becomes `CsvOptions::fill`, or in text the code after the last. For a label or weight it is an error.
-    refuse ///< It is an error.
-};
 
 /// The order of the members is part of the interface: new ones go last. What is left out is found from the file.
 struct CsvOptions {

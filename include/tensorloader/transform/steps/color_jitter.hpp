@@ -30,7 +30,7 @@ struct Jitter {
 };
 
 inline fixed::Interval jitter_factors(const char* what, const Range& range) {
-    if (!range.is_number) return checked_interval("color_jitter", what, range, 0, most_factor);
+    if (!range.detail_is_number) return checked_interval("color_jitter", what, range, 0, most_factor);
     const fixed::Fixed reach = checked_number("color_jitter", what, range.high, 0, most_factor - 1);
     return {std::max<fixed::Fixed>(fixed::one - reach, 0), fixed::one + reach};
 }
@@ -51,8 +51,8 @@ inline void jitter(Canvas& canvas, const std::vector<Jitter>& changes, Key key) 
 /// Draws each amount, and an order in which to apply the four.
 inline Step color_jitter(const ColorJitterOptions& options) {
     namespace pixels = detail::pixels;
-    const Range hue = options.hue.is_number ? Range(-options.hue.high, options.hue.high) : options.hue;
-    if (options.hue.is_number) detail::checked_number("color_jitter", "hue", options.hue.high, 0, 0.5);
+    const Range hue = options.hue.detail_is_number ? Range(-options.hue.high, options.hue.high) : options.hue;
+    if (options.hue.detail_is_number) detail::checked_number("color_jitter", "hue", options.hue.high, 0, 0.5);
     std::vector<pixels::Jitter> changes{
         {pixels::adjust_brightness, pixels::jitter_factors("brightness", options.brightness), detail::fixed::one},
         {pixels::adjust_contrast, pixels::jitter_factors("contrast", options.contrast), detail::fixed::one},

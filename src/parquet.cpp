@@ -1,0 +1,2 @@
+// The compiled mode's part of the component parquet.
+#include <tensorloader/io/parquet.ipp>

@@ -1,0 +1,2 @@
+// The compiled mode's part of the component root.
+#include <tensorloader/ext/root.ipp>

@@ -1,0 +1,55 @@
+# These tests are in Python, because the programs that write the files and give the expected values are.
+set(TENSORLOADER_TABLES_PYTHON "" CACHE FILEPATH "A Python with the packages of tests/tables/requirements.txt")
+if(NOT TENSORLOADER_TABLES_PYTHON)
+    skip(tables "needs the Python packages from scripts/test")
+    return()
+endif()
+
+add_library(dump_library SHARED dump.cpp)
+link_components(dump_library arrow)
+link_formats_found(dump_library)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(dump_library PRIVATE nlohmann_json::nlohmann_json)
+add_executable(dump main.cpp)
+target_link_libraries(dump PRIVATE dump_library)
+unoptimised(dump_library dump)
+
+set(environment PYTHONDONTWRITEBYTECODE=1 DUMP_PROGRAM=$<TARGET_FILE:dump> DUMP_LIBRARY=$<TARGET_FILE:dump_library>
+    DATA_DIR=${TENSORLOADER_DATA_DIR} EXAMPLES=${PROJECT_BINARY_DIR}/examples ${mpi_environment})
+
+# python_suite(name component ...) runs test_NAME.py if the components were found.
+function(python_suite name)
+    foreach(component ${ARGN})
+        if(NOT TARGET tensorloader::${component})
+            skip(tables.${name} "needs the component ${component}")
+            return()
+        endif()
+    endforeach()
+    add_test(NAME tables.${name} COMMAND ${TENSORLOADER_TABLES_PYTHON} -m unittest -v test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(tables.${name} PROPERTIES LABELS "dump;${programs}" TIMEOUT 600 ENVIRONMENT "${environment}"
+        FAIL_REGULAR_EXPRESSION "Ran 0 tests")
+endfunction()
+
+set(programs "")
+python_suite(parquet parquet)
+python_suite(webdataset webdataset)
+python_suite(hdf5 hdf5)
+if(EXISTS ${TENSORLOADER_DATA_DIR}/parquet)
+    python_suite(parquet_testing parquet)
+else()
+    skip(tables.parquet_testing "needs TENSORLOADER_DATA_DIR")
+endif()
+if(TENSORLOADER_SANITIZE)
+    skip(tables.arrow "Python cannot load a library that has a sanitizer")
+else()
+    python_suite(arrow)
+endif()
+
+if(TENSORLOADER_EXAMPLES)
+    set(programs inspect)
+    python_suite(inspect parquet webdataset hdf5)
+    # ROOT looks for its compiler on the PATH.
+    list(APPEND environment "PATH=${ROOT_DIR}/../bin:$ENV{PATH}")
+    set(programs inspect tmva_events)
+    python_suite(root root)
+endif()
