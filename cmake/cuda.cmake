@@ -24,7 +24,12 @@ if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 enable_language(CUDA)
-string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+# This is the level of the host's code. Kernels are always optimised.
+if(TENSORLOADER_QUICK)
+    string(REPLACE "-O3" "" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+else()
+    string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+endif()
 # Warnings are always errors, because device code that calls a host function only warns, and compiles to an empty kernel.
 set(nvcc_checks -Werror=all-warnings)
 # The tests' PTX interpreter reads the PTX from the program that it is part of, and cannot decompress it.

@@ -49,17 +49,21 @@ function(link_components target)
     endforeach()
 endfunction()
 
-# link_formats_found(target [component ...]) links those of the components, by default the formats with large libraries,
-# that are found. It defines WITH_PARQUET and the like for them.
+# link_formats_found(target [HEADER_ONLY] [component ...]) links those of the components that are found, by default the
+# formats with large libraries. It defines WITH_PARQUET and the like for them.
 function(link_formats_found target)
     set(components ${ARGN})
+    list(REMOVE_ITEM components HEADER_ONLY)
     if(NOT components)
         set(components parquet webdataset hdf5 root)
+    endif()
+    if(HEADER_ONLY IN_LIST ARGN)
+        set(mode HEADER_ONLY)
     endif()
     foreach(component ${components})
         _tensorloader_find_component(${component} problem)
         if(NOT problem)
-            link_components(${target} ${component})
+            link_components(${target} ${mode} ${component})
             string(TOUPPER ${component} name)
             target_compile_definitions(${target} PRIVATE WITH_${name})
         endif()

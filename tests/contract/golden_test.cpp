@@ -46,7 +46,7 @@ TEST_CASE_TEMPLATE("the samplers over chunks give their golden orders", Arch, AR
         digest.add(loader.state().to_string());
     }
     digest.add(tl::chunks(generated(3000000)));
-    CHECK(digest.value == 1U);
+    CHECK(digest.value == 16640480536855608019U);
 }
 
 TEST_CASE_TEMPLATE("random schemas and transforms give their golden bytes", Arch, ARCHITECTURES) {

@@ -108,6 +108,10 @@ TEST_CASE_TEMPLATE("a sample that does not fit is refused by name and disturbs n
     CHECK_ERROR("the pushed sample at position 3: \"x\" holds the label 3", loader.next());
     CHECK(xs(*loader.next()) == List{1, 0, 0});
     CHECK_ERROR("64 GiB", tl::PushLoader<Arch>(numbers, {.shuffle_buffer = INT64_MAX}));
+    // A mistake in the transforms is found before anything is allocated.
+    tl::PushOptions mistaken{.transforms = {tl::on("absent", tl::scale(2))}};
+    mistaken.shuffle_buffer = INT64_MAX;
+    CHECK_ERROR("no such field", tl::PushLoader<Arch>(numbers, mistaken));
     CHECK_ERROR("batch_size is 0", tl::PushLoader<Arch>(numbers, {.batch_size = 0}));
 }
 

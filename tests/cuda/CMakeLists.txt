@@ -29,7 +29,7 @@ endif()
 # It is header-only and optimised, as scripts/gpu-check builds it, so that nvcc reads and compiles every definition.
 add_library(cuda_suite OBJECT cuda_test.cu main.cu)
 target_link_libraries(cuda_suite PUBLIC tensorloader test_settings)
-target_compile_options(cuda_suite PRIVATE ${no_local_memory})
+target_compile_options(cuda_suite PRIVATE ${no_local_memory} $<$<BOOL:${TENSORLOADER_QUICK}>:-O1>)
 
 add_executable(cuda_test)
 target_link_libraries(cuda_test PRIVATE cuda_suite CUDA::cublas)

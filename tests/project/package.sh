@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # package.sh archive|fetch header-only|compiled SOURCE [DATA]: outside the checkout, builds the README's program as a user's
-# project, and runs it. In compiled mode it also builds and runs a program that uses every part, and with ON_CUDA=TRUE in the
-# environment one that uses the component cuda_compiled.
+# project, and runs it. In compiled mode it also builds and runs a program that uses every part, or from git one that reads
+# Parquet through the pyarrow on the PATH. With ON_CUDA=TRUE in the environment it adds one that uses the component cuda_compiled.
 set -euo pipefail
 mode=$2 source=$3 data=${4:-} work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -34,7 +34,12 @@ cmake --build build
 if [[ $mode == compiled ]]; then
     nm --demangle --undefined-only build/CMakeFiles/trainer.dir/quickstart.cpp.o >left_to_link
     grep -q open_idx left_to_link || { echo "Compiled mode did not leave open_idx to the library." && exit 1; }
-    build/every_part/every_part
+    if [[ $1 == archive ]]; then
+        build/every_part/every_part
+    else
+        python3 -c 'import pyarrow, pyarrow.parquet; pyarrow.parquet.write_table(pyarrow.table({"x": [3, 1, 4]}), "table.parquet")'
+        build/with_parquet/with_parquet | grep '^3 1 4 $'
+    fi
 else
     [[ -z $(find build -name '*.a') ]] || { echo "Header-only use built a library." && exit 1; }
 fi

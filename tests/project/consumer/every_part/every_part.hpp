@@ -2,6 +2,7 @@
 // is not inline fails to link.
 #pragma once
 
+#include <tensorloader/ext/arrow.hpp>
 #include <tensorloader/io/cifar.hpp>
 #include <tensorloader/io/csv.hpp>
 #include <tensorloader/io/datarepo.hpp>
@@ -20,6 +21,18 @@
 #include <tensorloader/tensorloader.hpp>
 #include <tensorloader/tmva.hpp>
 #include <tensorloader/train.hpp>
+#ifdef WITH_PARQUET
+#include <tensorloader/io/parquet.hpp>
+#endif
+#ifdef WITH_WEBDATASET
+#include <tensorloader/io/webdataset.hpp>
+#endif
+#ifdef WITH_HDF5
+#include <tensorloader/io/hdf5.hpp>
+#endif
+#ifdef WITH_ROOT
+#include <tensorloader/ext/root.hpp>
+#endif
 
 namespace tl = tensorloader;
 
