@@ -216,6 +216,10 @@ TEST_CASE("an order that the cache is too small for warns, with the remedy") {
     CHECK_NO_WARNING(make(tl::subset(source.data, iota(5000)), tl::Shuffle{}));
     CHECK_NO_WARNING(make(tl::pack(source.data), tl::Shuffle{}));
     CHECK_NO_WARNING(make(source.data, tl::Mixture{.sizes = {10000, 30000}, .chunks = chunks, .window = 3}));
+    CHECK_WARNING("again and again", make(Source(List(200000, 100), 10 * chunk_bytes).data, tl::Shuffle{}));
+    source.cache.set_limit(chunk_bytes / 2);
+    CHECK_NO_WARNING(make(source.data, tl::Sequential{}));
+    CHECK_WARNING("Write the files with smaller chunks", make(source.both, tl::Sequential{}));
     source.cache.set_limit(plenty);
     CHECK_NO_WARNING(make(source.data, tl::Shuffle{}));
 }

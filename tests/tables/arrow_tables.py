@@ -73,6 +73,14 @@ class TableTests:
         self.same(values["numbers"], [7, 9, 7], "i8")
         self.same(values["flags"], [[1], [], [0, 1]], "u1")
 
+    def test_whole_decimals_keep_every_digit(self):
+        ids = [1234567890123456789, -9007199254740993]
+        source = self.give(pa.table({"id": pa.array(ids, pa.decimal128(38, 0)), "huge": pa.array([1, 2**63], pa.decimal128(38, 0)),
+                                     "price": pa.array(ids, pa.decimal128(38, 9))}))
+        self.same(self.read(source, fields=[("f", ["id"], "i64")]).values["f"][:, 0], ids)
+        self.refused(source, "i64 cannot hold", fields=[("f", ["huge"], "i64")], at_open=self.is_eager)
+        self.refused(source, "decimals with a fraction", fields=[("f", ["price"], "i64")])
+
     def test_fields_gather_and_convert_columns(self):
         rng = np.random.default_rng(2)
         wide = rng.integers(-1000, 1000, (ROWS, 41))
@@ -114,9 +122,10 @@ class TableTests:
         self.same(answer.values["city"], [words[code].encode() for code in codes])
         self.assertEqual(answer.categories, {"kind": words})
         self.same(self.read(source, fields=[("ids", ["city", "kind"], "i16")]).values["ids"], [[code, code] for code in codes])
-        given = {"city": ["Rome", "Lima", "Oslo", "Bern", "Aden"], "absent": ["a"]}
+        given = {"city": ["Rome", "Lima", "Oslo", "Bern", "Aden"], "absent": ["a"], "kind": words}
         self.same(self.read(source, categories=given).values["city"], [2, 3, 2, 0, 2, 4], "i4")
         self.refused(source, '"Bern", which is not among', categories={"city": ["Oslo", "Rome", "Aden"]}, at_open=self.is_eager)
+        self.assertIn('"kinds", which the table lacks', self.ask(source, categories={"kinds": words}).warnings[0])
         many = self.give(pa.table({"word": [str(i) for i in range(129)]}))
         self.refused(many, "129 different words", fields=[("f", ["word"], "i8")])
 

@@ -58,7 +58,7 @@ class Hdf5(reading.Case):
     def test_what_cannot_be_read_is_refused_by_name(self):
         path = self.write("a.h5", {"x": [1, 2], "longer": [1, 2, 3], "text": ["a", "b"], "pairs": np.zeros(2, "i4,f4"), "scalar": 1,
                                    "group/y": [1, 2]})
-        for names, words in [(["text"], "strings"), (["pairs"], "compound"), (["scalar"], "scalar"), (["absent/z"], 'no array "absent/z"'),
+        for names, words in [(["text"], "strings"), (["pairs"], "compound"), (["scalar"], "scalar"), (["absent/z"], 'It has "group/y"'),
                              (["group"], "is a group"), (["x", "longer"], '"longer" has 3')]:
             self.refused(path, path, words, names=names)
         self.refused(self.write("lzf.h5", {"x": np.zeros(99)}, compression="lzf"), "lzf.h5", "(lzf)")

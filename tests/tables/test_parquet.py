@@ -62,10 +62,11 @@ class Parquet(arrow_tables.TableTests, reading.Case):
         self.refused(self.folder / "{0..99999999999}.parquet", "limit of 2^20")
         self.refused(self.dumped, "no file whose name ends in .parquet")
         self.refused([], "empty")
+        self.refused(self.folder / "*.parquet", "a * is not expanded")
 
     def test_a_folder_with_two_splits_warns(self):
-        self.write("train-0.parquet", {"x": [0]})
-        self.write("test-0.parquet", {"x": [1]})
+        self.write("imagenet-train-0.parquet", {"x": [0]})
+        self.write("imagenet_test-0.parquet", {"x": [1]})
         self.assertIn("test-0.parquet, and they are read as one", self.ask(self.folder).warnings[0])
 
     def test_files_with_different_schemas_are_refused(self):
@@ -104,6 +105,11 @@ class Parquet(arrow_tables.TableTests, reading.Case):
         self.same(answer.values["b"], answer.indices)
         self.assertLess(answer.decodes, 130)
         self.assertLessEqual(answer.most_bytes, 160000)
+
+    def test_repeated_strings_count_at_their_full_size(self):
+        path = self.write("a.parquet", {"text": [str(i // 100) * 500 for i in range(4000)]}, row_group_size=400)
+        self.assertIn("again and again", self.ask(path, shuffle=True, cache=1_500_000).warnings[0])
+        self.assertLessEqual(self.read(path, shuffle=True, cache=3_000_000).most_bytes, 3_000_000)
 
     def test_thousands_of_files(self):
         first = self.write("0.parquet", {"x": [1, 2]})

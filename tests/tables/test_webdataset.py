@@ -68,6 +68,13 @@ class WebDataset(reading.Case):
         path.write_bytes(self.write("a.tar", samples(range(3))).read_bytes() + self.write("b.tar", samples(range(5))).read_bytes())
         self.check(self.read(path), [*range(3), *range(5)])
 
+    def test_a_key_that_comes_again_keeps_its_own_members(self):
+        names = ["a.jpg", "b.txt", "b.jpg", "a.txt", "a.jpg", "a.txt", "a.jpg"]
+        answer = self.read(self.write("a.tar", [(name, bytes([i])) for i, name in enumerate(names)]), replace=True)
+        self.assertEqual([index for index, _ in answer.rejected], [0])
+        self.same(answer.values["txt"][1:], [[1], [3], [5]])
+        self.same(answer.values["jpg"][1:], [[2], [4], [6]])
+
     def test_classes_as_people_write_them(self):
         texts = [b"7", b"7\n", b" 7\r\n", b"\xef\xbb\xbf7", b"007", b"-1", b"7.5", b"cat", b"", b"7 8", b"9" * 30, "7".encode("utf-16")]
         answer = self.read(self.write("a.tar", [(f"{i}.cls", text) for i, text in enumerate(texts)]), replace=True)

@@ -28,7 +28,7 @@ public:
     /// The cache that all readers of the process share unless they are given another. Its limit starts as 2 GiB.
     static ChunkCache common();
 
-    /// A cache of its own. It goes over the limit only for a single chunk that is larger.
+    /// A cache of its own. It goes over the limit only for a single field of a chunk that is larger.
     explicit ChunkCache(Index limit_bytes);
 
     // With no move operations, there is no empty state.

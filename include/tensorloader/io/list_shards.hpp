@@ -108,10 +108,11 @@ inline void add_shards_below(const std::string& folder, const std::vector<std::s
 inline void warn_of_mixed_splits(const std::string& folder, const std::vector<std::string>& files) {
     const auto find = [&](std::initializer_list<std::string_view> words) -> const std::string* {
         for (const std::string& file : files) {
-            const std::string below = "/" + lower_case(std::string_view(file).substr(folder.size()));
+            std::string below = " " + lower_case(std::string_view(file).substr(folder.size()));
+            std::replace_if(
+                below.begin(), below.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
             for (const std::string_view word : words)
-                for (const char* after : {"-", "_", ".", "/"})
-                    if (below.find(join({"/", word, after})) != std::string::npos) return &file;
+                if (below.find(join({" ", word, " "})) != std::string::npos) return &file;
         }
         return nullptr;
     };
@@ -130,6 +131,9 @@ inline std::vector<std::string> list_shards(const PathList& names, const std::ve
     std::error_code ignored; // Opening the file will give the cause.
     for (const std::filesystem::path& name : names.paths()) {
         const bool is_literal = std::filesystem::exists(name, ignored);
+        if (!is_literal && name.string().find('*') != std::string::npos)
+            fail({name.string(), ": there is no such file, and a * is not expanded. Give the folder, a list, or a "
+                                 "range such as {000..127}."});
         for (const std::string& path : is_literal ? std::vector{name.string()} : expand_braces(name.string())) {
             if (!std::filesystem::is_directory(path, ignored)) {
                 files.push_back(path);

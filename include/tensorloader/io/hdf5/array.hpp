@@ -12,10 +12,38 @@
 
 namespace tensorloader::detail::hdf5 {
 
+/// The paths of all arrays in a file, in the order of their names.
+inline std::vector<std::string> list_arrays(hid_t file) {
+    std::vector<std::string> links;
+    const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) -> herr_t {
+        try {
+            if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+        } catch (...) {
+            return -1; // An exception must not pass through the library.
+        }
+        return 0;
+    };
+    checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &links));
+    std::erase_if(links, [&](const std::string& name) {
+        return H5Iget_type(Handle(H5Oopen(file, name.c_str(), H5P_DEFAULT))) != H5I_DATASET;
+    });
+    return links;
+}
+
+[[noreturn]] TENSORLOADER_COLD inline void fail_no_array(hid_t file, const std::string& name) {
+    constexpr std::size_t most_listed = 40;
+    const std::vector<std::string> all = list_arrays(file);
+    std::string names;
+    for (std::size_t i = 0; i < std::min(all.size(), most_listed); ++i)
+        names += join({i == 0 ? "\"" : ", \"", all[i], "\""});
+    fail({"it has no array \"", name, "\". It has ", all.empty() ? "none" : names,
+          all.size() > most_listed ? " and more." : "."});
+}
+
 /// Its errors leave it to the caller to name the file. It is made while there are Calls.
 struct Array {
     Array(hid_t file, const std::string& name) : path(name) {
-        if (H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) <= 0) fail({"it has no array \"", name, "\"."});
+        if (H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) <= 0) fail_no_array(file, name);
         const Handle array(H5Oopen(file, name.c_str(), H5P_DEFAULT));
         if (H5Iget_type(array) != H5I_DATASET)
             fail({"\"", name, "\" is a group. Name the arrays in it, as \"", name, "/x\"."});
@@ -130,23 +158,5 @@ private:
         return name;
     }
 };
-
-/// The paths of all arrays in a file, in the order of their names.
-inline std::vector<std::string> list_arrays(hid_t file) {
-    std::vector<std::string> links;
-    const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-        try {
-            if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-        } catch (...) {
-            return -1; // An exception must not pass through the library.
-        }
-        return 0;
-    };
-    checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &links));
-    std::erase_if(links, [&](const std::string& name) {
-        return H5Iget_type(Handle(H5Oopen(file, name.c_str(), H5P_DEFAULT))) != H5I_DATASET;
-    });
-    return links;
-}
 
 } // namespace tensorloader::detail::hdf5

@@ -12,6 +12,8 @@
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
@@ -19,6 +21,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,6 +40,7 @@ public:
         Owned<ArrowSchema> exported;
         check(arrow::ExportSchema(*schema, &exported.value));
         all_.emplace(exported.value);
+        word_bytes_.resize(all_->columns.size());
     }
 
     const std::vector<Column>& columns() const override { return all_->columns; }
@@ -50,7 +54,7 @@ public:
             if (rows < 0 || rows > max_size - first_row) fail({"a row group has ", rows, " rows. It is damaged."});
             if (rows == 0) continue;
             Chunk& chunk = found.emplace_back(Chunk{.number = number, .first_row = first_row, .rows = rows});
-            for (const std::size_t place : places) chunk.facts.push_back(facts_of(*group, place));
+            for (const std::size_t place : places) chunk.facts.push_back(facts_of(*group, number, place));
             first_row += rows;
         }
         return found;
@@ -66,8 +70,7 @@ public:
 
         const auto group = static_cast<int>(chunk.number);
         BlockPool pool(memory.working());
-        const std::unique_ptr<parquet::arrow::FileReader> reader =
-            open(rows_at_once(*footer_->RowGroup(group), places), &pool);
+        const std::unique_ptr<parquet::arrow::FileReader> reader = open(rows_at_once(group, places), &pool);
         const std::unique_ptr<arrow::RecordBatchReader> batches =
             checked(reader->GetRecordBatchReader({group}, leaves));
         Owned<ArrowSchema> schema;
@@ -137,29 +140,50 @@ private:
     static Index bounded(std::int64_t count) { return std::clamp<Index>(count, 0, Index{1} << 48); }
 
     /// What one column of a row group comes to in Arrow's own arrays.
-    Index array_bytes(const parquet::ColumnChunkMetaData& stored, std::size_t place) const {
+    Index array_bytes(const parquet::RowGroupMetaData& group, int group_number, std::size_t place) {
         const Column& column = all_->columns[place];
-        const Index numbers = bounded(stored.num_values()) * size_of(column.dtype);
-        return std::max(numbers, bounded(stored.total_uncompressed_size()));
+        const std::unique_ptr<parquet::ColumnChunkMetaData> stored = group.ColumnChunk(all_->routes[place].leaf);
+        Index value_bytes = size_of(column.dtype);
+        if (column.kind != Kind::numbers && stored->has_dictionary_page())
+            value_bytes = word_bytes(group_number, place);
+        const double all_values = static_cast<double>(bounded(stored->num_values())) * static_cast<double>(value_bytes);
+        return std::max(bounded(convert<Index>(all_values)), bounded(stored->total_uncompressed_size()));
     }
 
-    Index rows_at_once(const parquet::RowGroupMetaData& group, std::span<const std::size_t> places) const {
+    /// The footer has the size of a column of strings as it is stored, where one that is repeated is only a number. So
+    /// this looks at one dictionary of the column, and returns the mean size of its strings.
+    Index word_bytes(int group_number, std::size_t place) {
+        if (!word_bytes_[place]) {
+            const std::unique_ptr<parquet::arrow::FileReader> reader = open(1, arrow::system_memory_pool());
+            const std::unique_ptr<parquet::PageReader> pages =
+                reader->parquet_reader()->RowGroup(group_number)->GetColumnPageReader(all_->routes[place].leaf);
+            const std::shared_ptr<parquet::Page> page = pages->NextPage();
+            const bool is_dictionary = page && page->type() == parquet::PageType::DICTIONARY_PAGE;
+            const Index words = is_dictionary ? static_cast<const parquet::DictionaryPage&>(*page).num_values() : 0;
+            word_bytes_[place] = words > 0 ? page->size() / words : 0;
+        }
+        return *word_bytes_[place];
+    }
+
+    Index rows_at_once(int group_number, std::span<const std::size_t> places) {
+        const std::unique_ptr<parquet::RowGroupMetaData> group = footer_->RowGroup(group_number);
         Index row_bytes = 1;
         for (const std::size_t place : places)
-            row_bytes += array_bytes(*group.ColumnChunk(all_->routes[place].leaf), place) / group.num_rows();
+            row_bytes += array_bytes(*group, group_number, place) / group->num_rows();
         return std::clamp<Index>(most_bytes_at_once / row_bytes, 1, most_rows_at_once);
     }
 
-    ColumnFacts facts_of(const parquet::RowGroupMetaData& group, std::size_t place) const {
+    ColumnFacts facts_of(const parquet::RowGroupMetaData& group, int group_number, std::size_t place) {
         constexpr Index usual_page_bytes = 1 << 20;
         const Column& column = all_->columns[place];
         const int leaf = all_->routes[place].leaf;
         const std::unique_ptr<parquet::ColumnChunkMetaData> stored = group.ColumnChunk(leaf);
         const Index plain_bytes = bounded(stored->total_uncompressed_size());
-        ColumnFacts found{.values = column.kind == Kind::numbers ? bounded(stored->num_values()) : plain_bytes};
+        const Index bytes = array_bytes(group, group_number, place);
+        ColumnFacts found{.values = column.kind == Kind::numbers ? bounded(stored->num_values()) : bytes};
 
         // Arrow holds a page as it is stored, a page and a dictionary that are inflated, and some rows.
-        const Index row_bytes = array_bytes(*stored, place) / group.num_rows();
+        const Index row_bytes = bytes / group.num_rows();
         found.working_bytes =
             std::min(bounded(stored->total_compressed_size()), usual_page_bytes) +
             std::min(plain_bytes, 2 * usual_page_bytes) +
@@ -179,6 +203,7 @@ private:
     std::string path_;
     std::shared_ptr<parquet::FileMetaData> footer_;
     std::optional<ArrowColumns> all_;
+    std::vector<std::optional<Index>> word_bytes_; ///< For each column, once it has been asked for.
 };
 
 } // namespace tensorloader::detail::table

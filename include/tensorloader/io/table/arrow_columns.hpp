@@ -119,8 +119,10 @@ private:
             column.dtype = DType::u8;
         } else if (format == "n") {
             column.dtype = DType::f32;
+            column.note = "nothing but nulls, which have no type of their own";
         } else if (is_decimal) {
-            column.dtype = DType::f64;
+            column.is_rounded = format_parameter(schema.format, 1) != 0;
+            column.dtype = column.is_rounded ? DType::f64 : DType::i64;
         } else if (format.starts_with("w:") && can_add_axis(column)) {
             column.shape = with_inner_axis(column.shape, format_parameter(schema.format, 0));
         } else if (is_binary(format) && column.shape.rank() == 0) {

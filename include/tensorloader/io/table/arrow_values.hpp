@@ -205,8 +205,8 @@ private:
         values_.owned.resize(mark_null_numbers(/*has_own_nulls=*/true) * sizeof(T));
         Index done = 0;
         for (const Run& run : runs_) {
-            for (Index i = 0; i < run.count && !run.is_null; ++i)
-                store<T>(values_.owned.data(), done + i, value_at(run.first + i));
+            for (Index i = 0; i < run.count; ++i)
+                if (!is_null_at(run, i)) store<T>(values_.owned.data(), done + i, value_at(run.first + i));
             done += run.count;
         }
     }
@@ -222,6 +222,16 @@ private:
             if (bits == 32) return load<std::int32_t>(buffer(1), i);
             return bits == 64 ? load<std::int64_t>(buffer(1), i) : load<__int128_t>(buffer(1), i);
         };
+        if (scale == 0) {
+            read_each<std::int64_t>([&](Index i) {
+                const __int128_t whole = digits_at(i);
+                if (whole < lowest<std::int64_t> || whole > highest<std::int64_t>)
+                    fail({"it has the decimal ", static_cast<double>(whole),
+                          ", which i64 cannot hold. Write that column as floats."});
+                return static_cast<std::int64_t>(whole);
+            });
+            return;
+        }
         read_each<double>([&](Index i) {
             const auto digits = static_cast<double>(digits_at(i));
             return scale >= 0 ? digits / power : digits * power;

@@ -32,6 +32,7 @@ struct Column {
     Shape shape{}; ///< Of one row's numbers.
     /// What the numbers count, if they are times. For a column that is not supported, it is the name of its type.
     std::string note{};
+    bool is_rounded = false; ///< Whether its numbers are only the nearest to those in the file.
 
     bool has_words() const { return kind == Kind::text || kind == Kind::category; }
 

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/io/table/codes.hpp>
 #include <tensorloader/io/table/column_index.hpp>
@@ -37,6 +38,15 @@ public:
             for (const ColumnKey& key : options.columns) add_own_field(all[index.find(key)]);
         }
         check_schema(schema);
+        // A training table's categories may name a column, such as the label, that a test file lacks. But if another
+        // column is left without any, the name is probably misspelt.
+        for (const auto& [name, words] : options.categories) {
+            if (index.has(name) || to_gather.empty()) continue;
+            warn({"categories names the column \"", name, "\", which the table lacks, and has none for \"",
+                  columns[to_gather[0].column].name,
+                  "\", which gets codes of its own. Correct the name, or take it out."});
+            break;
+        }
     }
 
     /// Finds the columns that are read among those of any file. It throws if that file's do not agree with the first's.
@@ -88,7 +98,6 @@ public:
 private:
     void add_given_codes(const std::vector<Column>& all, const ColumnIndex& index, const std::string& name,
                          const std::vector<std::string>& words) {
-        // A training table's categories may name a column, such as the label, that a test file lacks.
         if (!index.has(name)) return;
         const Column& column = all[index.find(name)];
         if (!column.has_words())
@@ -150,6 +159,9 @@ private:
             if (column.shape.is_variable() != first.shape.is_variable())
                 fail({"of the columns \"", first.name, "\" and \"", column.name, "\" in the field \"", wanted.name,
                       "\", only one varies in length. Give them a field each."});
+            if (column.is_rounded && !is_float(wanted.dtype))
+                fail({"the column \"", column.name, "\" has decimals with a fraction. Give the field \"", wanted.name,
+                      "\" a type of float."});
             width += column.width();
         }
         Shape shape = first.shape.is_variable() ? Shape{variable, width} : Shape{width};

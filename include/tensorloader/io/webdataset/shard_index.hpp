@@ -14,6 +14,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace tensorloader::detail::webdataset {
@@ -45,7 +46,13 @@ public:
         Seen seen;
         for (std::optional<TarMember> member = reader.next(); member; member = reader.next())
             add(*member, wanted, reader, seen);
-        for (auto& field : fields) field.second.resize(samples());
+        for (const Sample& sample : seen.samples) {
+            keys_ += sample.key;
+            key_ends_.push_back(keys_.size());
+        }
+        for (Index sample = 0; sample < samples(); ++sample)
+            for (const auto& [extension, member] : seen.samples[sample].members)
+                add_to_field(wanted.empty() ? extension : wanted.at(extension), sample, member);
     } catch (...) {
         fail_in_file(path);
     }
@@ -63,17 +70,25 @@ public:
     std::vector<std::string> field_order;              ///< The names as they were first met.
 
 private:
-    /// What is needed only while the index is made.
-    struct Seen {
-        struct Sample {
-            Index number;
-            std::vector<std::string> extensions;
-        };
-        std::unordered_map<std::string, Sample> samples; ///< The last with each key.
-        std::unordered_map<std::string, Member> members; ///< By name, for the links.
+    static constexpr std::size_t most_fields = 256;
+
+    using Members = std::vector<std::pair<std::string, Member>>; ///< Each with its extension.
+
+    struct Sample {
+        std::string key;
+        Members members{};
     };
 
-    void add(const TarMember& found, const FieldsByExtension& wanted, TarReader& reader, Seen& seen) {
+    /// What is needed only while the index is made.
+    struct Seen {
+        std::vector<Sample> samples;
+        std::unordered_map<std::string, std::size_t> last_with_key;
+        std::unordered_map<std::string, Member> members; ///< By name, for the links.
+        std::string last_key;                            ///< That of the current run of adjacent members.
+        std::size_t before_run = 0;                      ///< The members that its sample had before the run.
+    };
+
+    static void add(const TarMember& found, const FieldsByExtension& wanted, TarReader& reader, Seen& seen) {
         const std::size_t base = found.name.rfind('/') + 1;
         const std::size_t dot = found.name.find('.', base);
         // Hidden files have no key, and WebDataset keeps its own notes under names such as "__meta__/".
@@ -85,32 +100,44 @@ private:
         seen.members[found.name] = member;
         if (!wanted.empty() && !wanted.contains(extension)) return;
 
-        const Index sample = sample_for(found.name.substr(0, dot), extension, seen);
-        const std::string& name = wanted.empty() ? extension : wanted.at(extension);
-        constexpr std::size_t most_fields = 256;
-        if (!fields.contains(name)) field_order.push_back(name);
-        if (field_order.size() > most_fields)
-            fail({"its members have over 256 extensions, such as \"", extension,
-                  "\". An extension is all that follows ",
-                  "the first dot of a file's name, so a sample's key can have no dot."});
-        std::vector<Member>& members = fields[name];
-        if (std::ssize(members) <= sample) members.resize(sample + 1);
-        if (members[sample].state == Member::State::absent) members[sample] = member;
+        add_to_sample(found.name.substr(0, dot), extension, member, seen);
     }
 
     /// The members of a sample need not be adjacent, as they are not if tar is given a folder. A name that comes again
-    /// starts another sample.
-    Index sample_for(const std::string& key, const std::string& extension, Seen& seen) {
-        Seen::Sample& last = seen.samples[key];
-        const bool is_repeated =
-            std::find(last.extensions.begin(), last.extensions.end(), extension) != last.extensions.end();
-        if (last.extensions.empty() || is_repeated) {
-            last = {samples(), {}};
-            keys_ += key;
-            key_ends_.push_back(keys_.size());
+    /// starts another sample, which also gets the members of that key just before it.
+    static void add_to_sample(const std::string& key, const std::string& extension, const Member& member, Seen& seen) {
+        const auto [last, is_new] = seen.last_with_key.try_emplace(key, seen.samples.size());
+        if (is_new) seen.samples.push_back({.key = key});
+        Members& members = seen.samples[last->second].members;
+        if (key != seen.last_key) seen.before_run = members.size();
+        seen.last_key = key;
+        const auto same =
+            std::find_if(members.begin(), members.end(), [&](const auto& other) { return other.first == extension; });
+        if (same != members.end()) {
+            const bool is_in_run = same >= members.begin() + seen.before_run;
+            const auto moved = is_in_run ? members.end() : members.begin() + seen.before_run;
+            Sample next{key, Members(moved, members.end())};
+            members.erase(moved, members.end());
+            last->second = seen.samples.size();
+            seen.samples.push_back(std::move(next));
+            seen.before_run = 0;
         }
-        last.extensions.push_back(extension);
-        return last.number;
+        seen.samples[last->second].members.emplace_back(extension, member);
+        // The search above would otherwise take quadratic time.
+        if (seen.samples[last->second].members.size() > most_fields) fail_too_many(extension);
+    }
+
+    void add_to_field(const std::string& name, Index sample, const Member& member) {
+        if (!fields.contains(name)) field_order.push_back(name);
+        if (field_order.size() > most_fields) fail_too_many(name);
+        std::vector<Member>& members = fields[name];
+        members.resize(samples());
+        if (members[sample].state == Member::State::absent) members[sample] = member;
+    }
+
+    [[noreturn]] static void fail_too_many(const std::string& extension) {
+        fail({"its members have over 256 extensions, such as \"", extension, "\". An extension is all that follows ",
+              "the first dot of a file's name, so a sample's key can have no dot."});
     }
 
     static Member member_of(const TarMember& found, const std::string& extension, TarReader& reader, const Seen& seen) {
