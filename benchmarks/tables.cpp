@@ -56,9 +56,8 @@ void run_parquet(const std::string& path, tl::Index cache_bytes, tl::Index windo
     const double before = status_bytes("RssAnon:");
     const double speed =
         run_epochs(data, {.batch_size = 1024, .sampler = tl::ChunkShuffle{tl::chunks(data), window}}, epochs);
-    // A field of up to 16 such columns is decoded in one go.
-    const auto parts =
-        static_cast<double>((epochs + 1) * tl::chunks(data).size() * (has_a_field_a_column ? floats + integers : 3));
+    constexpr tl::Index parts_of_a_chunk = 3; // Each has up to 16 of these columns.
+    const auto parts = static_cast<double>((epochs + 1) * std::ssize(tl::chunks(data)) * parts_of_a_chunk);
     std::printf("%f %f %ld %f\n", speed, static_cast<double>(cache.stats().decodes) / parts,
                 static_cast<long>(cache.stats().most_bytes),
                 status_bytes("VmHWM:") - status_bytes("RssFile:") - before);

@@ -105,10 +105,12 @@ class Parquet(arrow_tables.TableTests, reading.Case):
         self.same(answer.values["b"], answer.indices)
         self.assertLess(answer.decodes, 130)
         self.assertLessEqual(answer.most_bytes, 160000)
+        # Narrow fields are decoded together only if all of them are selected.
+        self.assertEqual([self.read(path, select=list(names)).decodes for names in ("cab", "ac")], [100, 200])
 
     def test_repeated_strings_count_at_their_full_size(self):
-        path = self.write("a.parquet", {"text": [str(i // 100) * 500 for i in range(4000)]}, row_group_size=400)
-        self.assertIn("again and again", self.ask(path, shuffle=True, cache=1_500_000).warnings[0])
+        path = self.write("a.parquet", {"text": [f"{i // 100:02}" * 250 for i in range(4000)]}, row_group_size=400)
+        self.assertIn("again and again", self.ask(path, shuffle=True, cache=800_000).warnings[0])
         self.assertLessEqual(self.read(path, shuffle=True, cache=3_000_000).most_bytes, 3_000_000)
 
     def test_thousands_of_files(self):

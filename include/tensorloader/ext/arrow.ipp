@@ -136,7 +136,7 @@ private:
             std::vector<Values> values;
             for (const Use& use : layout.uses[field]) values.push_back(values_of(batch, use));
             DecodedRows& rows = batch.fields.emplace_back(source, first_row, array.length);
-            RowWriter(layout, field, layout.uses[field], rows, ValuesLast::yes).write(values);
+            RowWriter(layout, layout.uses[field], rows, ValuesLast::yes).write(values);
             if (layout.schema[field].shape.is_variable() || rows.data == values[0].borrowed) is_needed = true;
             count_bytes(layout.schema[field], rows);
         }

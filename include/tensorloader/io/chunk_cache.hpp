@@ -15,8 +15,8 @@ struct ChunkCacheStats {
     Index limit = 0;      ///< In bytes.
     Index bytes = 0;      ///< What it holds now, with the working memory of the chunks that are being decoded.
     Index most_bytes = 0; ///< The most that `bytes` has been.
-    /// How often a chunk was decoded. A table's chunk is decoded one field at a time, or up to 64 bytes of a field's
-    /// columns, and each of those counts.
+    /// How often a chunk was decoded. A table's chunk is decoded up to 64 bytes of a row at a time, and each of those
+    /// counts.
     Index decodes = 0;
     Index decoded_bytes = 0; ///< What those came to.
 };

@@ -45,7 +45,8 @@ private:
         FoundChunk added{.source = &source, .chunk = chunk};
         const auto limit = static_cast<double>(source.cache_limit());
         for (Index part = 0; part < std::ssize(source.parts()); ++part) {
-            if (wanted != nullptr && wanted[source.parts()[part].field] == 0) continue;
+            if (!source.is_read(part, [&](std::size_t field) { return wanted == nullptr || wanted[field] != 0; }))
+                continue;
             const PartCost cost = source.cost(chunk, part);
             added.parts.push_back(part);
             added.share += static_cast<double>(cost.kept) / limit;

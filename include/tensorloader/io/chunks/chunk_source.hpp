@@ -13,11 +13,15 @@
 
 namespace tensorloader::detail {
 
-/// Some columns that are decoded together. A field has one part, or several that lie side by side in its rows.
+/// Some columns that are decoded together. A field has one part, or several that lie side by side in its rows. Narrow
+/// fields that follow each other may also be in a *bundle*, which is one part for all of them. It takes the place of
+/// their own parts when all of them are wanted, because reading a row then misses the processor's cache only once.
 struct Part {
     std::size_t field;
     Index offset; ///< The bytes that come before it in a row of the field.
     Index row_bytes;
+    std::size_t fields = 1; ///< A bundle has this many whole fields, from `field` on.
+    Index bundle = -1;      ///< The part that this one is also in, if any.
 };
 
 /// It knows the chunks and has them decoded. ChunkedDataset adds the reading of rows, and each format derives from
@@ -39,6 +43,17 @@ public:
     Index start_of(Index chunk) const { return starts_[chunk]; }
     Index rows_in(Index chunk) const { return starts_[chunk + 1] - starts_[chunk]; }
     Index cache_limit() const { return detail_store(cache_).limit(); }
+
+    /// Whether a part is read for the fields that `wants` chooses.
+    template <std::predicate<std::size_t> Wants> bool is_read(Index part, Wants wants) const {
+        const auto is_wanted = [&](const Part& whole) {
+            for (std::size_t field = whole.field; field < whole.field + whole.fields; ++field)
+                if (!wants(field)) return false;
+            return true;
+        };
+        const Index bundle = parts_[part].bundle;
+        return is_wanted(parts_[part]) && (bundle < 0 || !is_wanted(parts_[bundle]));
+    }
 
     PartCost cost(Index chunk, Index part) const {
         const PartCost exact = bytes_to_decode(chunk, part);

@@ -19,6 +19,7 @@ namespace tensorloader::detail::table {
 
 /// One column's place in a field.
 struct Use {
+    std::size_t field;
     std::size_t column;           ///< Its number among the columns that the layout reads.
     std::shared_ptr<Codes> codes; ///< It is null unless the column is text that becomes codes.
 };
@@ -110,19 +111,20 @@ private:
         codes_[column.name] = codes;
     }
 
+    /// The use is for the field that is being added.
     Use use_of(const Column& column, bool as_codes) {
         if (column.kind == Kind::unsupported)
             fail({"the column \"", column.name, "\" is ", column.note, ", which is not supported. ",
                   "List the columns that you need in the options' `columns` or `fields`."});
         const auto [number, is_new] = numbers_.try_emplace(column.name, columns.size());
         if (is_new) columns.push_back(column);
-        if (!as_codes) return {number->second, nullptr};
+        if (!as_codes) return {schema.size(), number->second, nullptr};
         std::shared_ptr<Codes>& codes = codes_[column.name];
         if (!codes) {
             codes = std::make_shared<Codes>();
-            to_gather.push_back({number->second, codes});
+            to_gather.push_back({schema.size(), number->second, codes});
         }
-        return {number->second, codes};
+        return {schema.size(), number->second, codes};
     }
 
     void add_own_field(const Column& column) {

@@ -26,9 +26,12 @@ inline AnyDataset without_null_rows(const std::shared_ptr<const TableDataset>& t
             for (Index row = 0; row < rows.count(); ++row)
                 if (rows.rejects(row)) is_dropped[chunk][row] = 1;
         };
-        for (Index part = 0; part < std::ssize(parts.uses); ++part)
-            if (std::any_of(parts.uses[part].begin(), parts.uses[part].end(), may_have_nulls))
+        for (Index part = 0; part < std::ssize(parts.uses); ++part) {
+            const std::vector<Use>& uses = parts.uses[part];
+            const bool is_read = table->is_read(part, [](std::size_t /*field*/) { return true; });
+            if (is_read && std::any_of(uses.begin(), uses.end(), may_have_nulls))
                 table->with_part(chunk, part, Effort::wait, mark);
+        }
     });
     const auto drops_none = [](const std::vector<char>& marks) { return marks.empty(); };
     if (std::all_of(is_dropped.begin(), is_dropped.end(), drops_none)) return AnyDataset(Body(table));

@@ -25,10 +25,10 @@ enum class ValuesLast { no, yes };
 /// Its errors leave it to the caller to name the file.
 class RowWriter {
 public:
-    /// Writes some of the columns of one field to `rows`. The references must outlive this.
-    RowWriter(const Layout& layout, std::size_t field, std::span<const Use> uses, DecodedRows& rows, ValuesLast lasting)
-        : layout_(layout), field_(layout.schema[field]), uses_(uses), rows_(rows),
-          may_borrow_(lasting == ValuesLast::yes), converted_(uses.size()) {}
+    /// Writes the columns of one variable field, or any columns of fixed ones, to `rows`. The references must outlive
+    /// this.
+    RowWriter(const Layout& layout, std::span<const Use> uses, DecodedRows& rows, ValuesLast lasting)
+        : layout_(layout), uses_(uses), rows_(rows), may_borrow_(lasting == ValuesLast::yes), converted_(uses.size()) {}
 
     /// Adds the next rows. There are values for each use.
     void write(std::span<const Values> values) {
@@ -36,7 +36,7 @@ public:
         const Column& first = layout_.columns[uses_[0].column];
         if (first.kind != Kind::numbers && !uses_[0].codes)
             write_strings(values[0]);
-        else if (field_.shape.is_variable())
+        else if (field_of(uses_[0]).shape.is_variable())
             write_sequences(values);
         else
             write_fixed(values);
@@ -72,7 +72,7 @@ private:
             const auto other_end = std::mismatch(offsets.begin(), offsets.end(), values[i].offsets.begin()).first;
             if (other_end == offsets.end()) continue;
             fail({"in row ", number_of(other_end - offsets.begin() - 1), ", ", name_of(uses_[0]), " and ",
-                  name_of(uses_[i]), " differ in length, so they cannot share the field \"", field_.name,
+                  name_of(uses_[i]), " differ in length, so they cannot share the field \"", field_of(uses_[0]).name,
                   "\". Give them a field each."});
         }
         const Index entry_bytes = make_strips(values, offsets.back());
@@ -110,7 +110,7 @@ private:
     /// Whether the one strip lies where the values' source has it, and is aligned.
     bool can_borrow(std::span<const Values> values) const {
         const std::byte* data = strips_[0].data;
-        const bool is_aligned = reinterpret_cast<std::uintptr_t>(data) % size_of(field_.dtype) == 0;
+        const bool is_aligned = reinterpret_cast<std::uintptr_t>(data) % size_of(field_of(uses_[0]).dtype) == 0;
         return may_borrow_ && values.size() == 1 && data != nullptr && data == values[0].borrowed && is_aligned;
     }
 
@@ -123,7 +123,7 @@ private:
             const Index width = layout_.columns[use.column].width();
             const std::byte* data = use.codes ? to_codes(use, values[i], converted_[i])
                                               : to_numbers(use, values[i], count * width, converted_[i]);
-            strips_.push_back({data, width * size_of(field_.dtype)});
+            strips_.push_back({data, width * size_of(field_of(use).dtype)});
             bytes += strips_.back().row_bytes;
         }
         return bytes;
@@ -132,21 +132,21 @@ private:
     const std::byte* to_numbers(const Use& use, const Values& values, Index count, std::vector<std::byte>& room) {
         const Column& column = layout_.columns[use.column];
         const char* is_null = values.null_numbers.empty() ? nullptr : values.null_numbers.data();
-        if (count == 0 || (column.dtype == field_.dtype && is_null == nullptr)) return values.numbers();
+        if (count == 0 || (column.dtype == field_of(use).dtype && is_null == nullptr)) return values.numbers();
         const auto row_of = [&](Index number) {
             const Index entry = number / column.width();
             return values.offsets.empty() ? entry : last_start_up_to(values.offsets, entry);
         };
-        room.resize(count * size_of(field_.dtype));
-        if (column.dtype == field_.dtype) {
+        room.resize(count * size_of(field_of(use).dtype));
+        if (column.dtype == field_of(use).dtype) {
             std::copy_n(values.numbers(), room.size(), room.data());
         } else {
             const Index misfit =
-                convert_numbers(values.numbers(), column.dtype, is_null, count, field_.dtype, room.data());
+                convert_numbers(values.numbers(), column.dtype, is_null, count, field_of(use).dtype, room.data());
             if (misfit >= 0)
                 fail({"in row ", number_of(row_of(misfit)), ", ", name_of(use), " has ",
-                      read_number(values.numbers(), column.dtype, misfit), ", which ", to_string(field_.dtype),
-                      " cannot hold. Give the field \"", field_.name, "\" another type."});
+                      read_number(values.numbers(), column.dtype, misfit), ", which ", to_string(field_of(use).dtype),
+                      " cannot hold. Give the field \"", field_of(use).name, "\" another type."});
         }
         replace_nulls(use, values.null_numbers, layout_.fill, room.data(), row_of);
         return room.data();
@@ -163,8 +163,8 @@ private:
                       values.strings[row].substr(0, longest_shown),
                       "\", which is not among the column's categories. Add it to them."});
         }
-        room.resize(values.rows * size_of(field_.dtype));
-        narrow<Index>(codes, nullptr, field_.dtype, room.data()); // The layout has checked that each code fits.
+        room.resize(values.rows * size_of(field_of(use).dtype));
+        narrow<Index>(codes, nullptr, field_of(use).dtype, room.data()); // The layout has checked that each code fits.
         const auto after_last = static_cast<double>(use.codes->size());
         replace_nulls(use, values.null_rows, after_last, room.data(), [](Index row) { return row; });
         return room.data();
@@ -176,17 +176,17 @@ private:
         const Index first_null = std::find(is_null.begin(), is_null.end(), 1) - is_null.begin();
         if (first_null == std::ssize(is_null)) return;
         const bool fills = layout_.missing == Missing::fill;
-        const bool keeps = layout_.missing == Missing::keep && is_float(field_.dtype);
+        const bool keeps = layout_.missing == Missing::keep && is_float(field_of(use).dtype);
         const std::uint32_t cause = fills || keeps ? 0 : cause_of_null(use, row_of(first_null));
 
         double value = 0; // A rejected row's value is never delivered.
         if (fills) value = fill;
         if (keeps) value = bits_as<float>(quiet_nan_bits);
         std::byte replacement[sizeof(double)];
-        if (narrow<double>({&value, 1}, nullptr, field_.dtype, replacement) >= 0)
-            fail({name_of(use), " has nulls, and its type ", to_string(field_.dtype), " cannot hold the fill of ", fill,
-                  "."});
-        const Index bytes = size_of(field_.dtype);
+        if (narrow<double>({&value, 1}, nullptr, field_of(use).dtype, replacement) >= 0)
+            fail({name_of(use), " has nulls, and its type ", to_string(field_of(use).dtype),
+                  " cannot hold the fill of ", fill, "."});
+        const Index bytes = size_of(field_of(use).dtype);
         for (Index i = first_null; i < std::ssize(is_null); ++i) {
             if (is_null[i] == 0) continue;
             std::memcpy(numbers + i * bytes, replacement, bytes);
@@ -211,17 +211,17 @@ private:
             fail({"in row ", number_of(row), ", ", name_of(use), " is null, and `missing` is Missing::refuse."});
         if (layout_.missing == Missing::drop) return rows_.add_cause(name_of(use) + " is null.");
         return rows_.add_cause(
-            join({name_of(use), " is null, and ", to_string(field_.dtype), " has no NaN. Set `missing` to ",
+            join({name_of(use), " is null, and ", to_string(field_of(use).dtype), " has no NaN. Set `missing` to ",
                   "Missing::fill or Missing::drop, or read the column as floats."}));
     }
 
+    const Field& field_of(const Use& use) const { return layout_.schema[use.field]; }
     Index number_of(Index row) const { return rows_.number_of(done_ + row); }
     std::string name_of(const Use& use) const {
         return join({"the column \"", layout_.columns[use.column].name, "\""});
     }
 
     const Layout& layout_;
-    const Field& field_;
     std::span<const Use> uses_;
     DecodedRows& rows_;
     bool may_borrow_;

@@ -42,7 +42,8 @@ public:
     const std::string& path_of(const FileChunk& chunk) const { return files_[chunk.file].known.path; }
 
     /// The bytes that one use of a column comes to in a chunk, without the Sequence of each row.
-    double decoded_bytes(const Chunk& chunk, const Field& field, const Use& use) const {
+    double decoded_bytes(const Chunk& chunk, const Use& use) const {
+        const Field& field = layout_->schema[use.field];
         const Index width = layout_->columns[use.column].width();
         const double numbers = field.shape.is_variable() ? static_cast<double>(chunk.facts[use.column].values)
                                                          : static_cast<double>(chunk.rows) * static_cast<double>(width);
@@ -117,7 +118,7 @@ private:
         for (std::size_t i = 0; i < layout_->schema.size(); ++i) {
             const Field& field = layout_->schema[i];
             if (field.shape.is_variable()) bytes += static_cast<double>(chunk.rows) * sizeof(Sequence);
-            for (const Use& use : layout_->uses[i]) bytes += decoded_bytes(chunk, field, use);
+            for (const Use& use : layout_->uses[i]) bytes += decoded_bytes(chunk, use);
         }
         check_chunk_bytes(std::max(bytes, static_cast<double>(chunk.rows)));
         for (std::size_t column = 0; column < chunk.facts.size(); ++column)
