@@ -18,7 +18,12 @@ endif()
 # By default one pass of the compiler serves sm_80, sm_90 and, as PTX, later GPUs.
 set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "The GPUs to compile for")
 if(NOT CMAKE_CUDA_ARCHITECTURES)
-    string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_80 -code=sm_80,sm_90,compute_80")
+    string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_80 -code=compute_80")
+    set(machine_code -code=sm_80,sm_90)
+    # In a quick build, only the suite, which has every kernel, goes on from PTX to the GPUs' own code.
+    if(NOT TENSORLOADER_QUICK)
+        string(APPEND CMAKE_CUDA_FLAGS " ${machine_code}")
+    endif()
 endif()
 if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})

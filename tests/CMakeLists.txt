@@ -122,6 +122,12 @@ endif()
 
 # The sanitizers have their own operator new, and add nothing to the rest.
 if(TENSORLOADER_SANITIZE)
+    # With a sanitizer, optimising these parts takes far longer than their tests do.
+    foreach(part csv datarepo graph idx npz onnx train)
+        if(TARGET tensorloader_compiled_${part})
+            unoptimised(tensorloader_compiled_${part})
+        endif()
+    endforeach()
     return()
 endif()
 

@@ -29,7 +29,10 @@ endif()
 # It is header-only and optimised, as scripts/gpu-check builds it, so that nvcc reads and compiles every definition.
 add_library(cuda_suite OBJECT cuda_test.cu main.cu)
 target_link_libraries(cuda_suite PUBLIC tensorloader test_settings)
-target_compile_options(cuda_suite PRIVATE ${no_local_memory} $<$<BOOL:${TENSORLOADER_QUICK}>:-O1>)
+target_compile_options(cuda_suite PRIVATE ${no_local_memory})
+if(TENSORLOADER_QUICK)
+    target_compile_options(cuda_suite PRIVATE -O1 ${machine_code})
+endif()
 
 add_executable(cuda_test)
 target_link_libraries(cuda_test PRIVATE cuda_suite CUDA::cublas)

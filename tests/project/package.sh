@@ -8,8 +8,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$source/tests/project/consumer" .
 cp "$source/examples/quickstart.cpp" consumer
-# The project's own build tests the optimised library.
-settings=(-DMODE="$mode" -DTENSORLOADER_COMPILED_FLAGS=-O0 -DON_CUDA="${ON_CUDA:-}")
+# The project's own build tests the optimised library, and the kernel for each GPU.
+settings=(-DMODE="$mode" -DTENSORLOADER_COMPILED_FLAGS=-O0 -DON_CUDA="${ON_CUDA:-}" -DCMAKE_CUDA_ARCHITECTURES=80-virtual)
 
 if [[ $1 == archive ]]; then
     cmake -S "$source" -B package -DTENSORLOADER_TESTS=OFF -DTENSORLOADER_EXAMPLES=OFF

@@ -31,7 +31,7 @@ inline Body open_file(const std::string& path, const std::vector<std::string>& n
     const OpenFile file(path.c_str());
     const KnownFile known(path, file);
     const Calls calls;
-    const hid_t opened = H5Fopen(known.path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t opened = open_for_reading(known.path);
     const char* other = opened < 0 ? other_format(file.read_part(0, format_probe_bytes)) : nullptr;
     if (other != nullptr) fail({other});
     const Handle handle(opened);

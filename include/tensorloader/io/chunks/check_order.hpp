@@ -19,9 +19,8 @@ TENSORLOADER_COLD inline void warn_of_small_cache(const std::vector<FoundChunk>&
         "Use the sampler ChunkShuffle{.chunks = tl::chunks(data)} with a window that fits. With it, give ByLength "
         "a window of about a chunk, and pack_sequences Fit::cut and no seed.";
     if (largest.share + largest.working_share > 1) remedy = "Write the files with smaller chunks.";
-    warn({"DataLoader: this order needs more chunks at a time than the cache holds, so it will decode them again and "
-          "again. ",
-          "The cache has ", limit, " bytes. A chunk takes up to ", bytes(largest.share), ", and ",
+    warn({"DataLoader: this order needs more chunks at a time than the cache holds, so it will decode them ",
+          "again and again. The cache has ", limit, " bytes. A chunk takes up to ", bytes(largest.share), ", and ",
           bytes(largest.working_share), " more while it is decoded. ", remedy,
           " Or select fewer fields, or raise the limit, as with ChunkCache::common().set_limit(bytes)."});
 }

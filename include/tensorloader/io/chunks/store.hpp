@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <compare>
 #include <concepts>
 #include <condition_variable>
 #include <cstdint>
@@ -14,6 +13,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace tensorloader::detail {
@@ -24,7 +24,9 @@ struct PartKey {
     Index chunk;
     Index part;
 
-    auto operator<=>(const PartKey&) const = default;
+    bool operator<(const PartKey& other) const {
+        return std::tie(source, chunk, part) < std::tie(other.source, other.chunk, other.part);
+    }
 };
 
 /// What decoding one part of one chunk takes, in bytes. It may be a guess.

@@ -22,8 +22,7 @@ class BandReader final : public OpenedFile {
 public:
     /// It is made while there are Calls. `array` must outlive it.
     BandReader(const std::string& path, const Array& array)
-        : array_(array), file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)),
-          opened_(H5Dopen2(file_, array.path.c_str(), H5P_DEFAULT)) {}
+        : array_(array), file_(open_for_reading(path)), opened_(H5Dopen2(file_, array.path.c_str(), H5P_DEFAULT)) {}
 
     /// Writes the samples in the file's byte order.
     void read(Index first, Index count, std::byte* to) const {

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstdio>
 #include <mutex>
+#include <string>
 
 namespace tensorloader::detail::hdf5 {
 
@@ -54,6 +55,12 @@ private:
 template <std::signed_integral T> T checked(T result) {
     if (result < 0) fail_in_library();
     return result;
+}
+
+/// Returns a negative number if it fails.
+inline hid_t open_for_reading(const std::string& path) {
+    constexpr unsigned read_only = 0; // The library's macro for this is no constant, but a call with a comma operator.
+    return H5Fopen(path.c_str(), read_only, H5P_DEFAULT);
 }
 
 /// Owns a file, an array, a type or anything else that the library has opened.

@@ -6,7 +6,7 @@
 #include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/origin.hpp>
 #include <tensorloader/io/table/codes.hpp>
-#include <tensorloader/io/table/column_index.hpp>
+#include <tensorloader/io/table/column_finder.hpp>
 #include <tensorloader/io/table_options.hpp>
 
 #include <map>
@@ -29,20 +29,20 @@ public:
     /// `all` are the columns of the first file. The errors leave it to the caller to name that.
     Layout(const std::vector<Column>& all, const TableOptions& options)
         : missing(options.missing), fill(options.fill), reads_all_(options.fields.empty() && options.columns.empty()) {
-        const ColumnIndex index(all);
-        for (const auto& [name, words] : options.categories) add_given_codes(all, index, name, words);
+        const ColumnFinder finder(all);
+        for (const auto& [name, words] : options.categories) add_given_codes(all, finder, name, words);
         if (all.empty()) fail({"it has no columns."});
         if (reads_all_) {
-            for (const Column& column : all) add_own_field(all[index.find(column.name)]);
+            for (const Column& column : all) add_own_field(all[finder.find(column.name)]);
         } else {
-            for (const TableField& field : options.fields) add_field(field, all, index);
-            for (const ColumnKey& key : options.columns) add_own_field(all[index.find(key)]);
+            for (const TableField& field : options.fields) add_field(field, all, finder);
+            for (const ColumnKey& key : options.columns) add_own_field(all[finder.find(key)]);
         }
         check_schema(schema);
         // A training table's categories may name a column, such as the label, that a test file lacks. But if another
         // column is left without any, the name is probably misspelt.
         for (const auto& [name, words] : options.categories) {
-            if (index.has(name) || to_gather.empty()) continue;
+            if (finder.has(name) || to_gather.empty()) continue;
             warn({"categories names the column \"", name, "\", which the table lacks, and has none for \"",
                   columns[to_gather[0].column].name,
                   "\", which gets codes of its own. Correct the name, or take it out."});
@@ -54,12 +54,12 @@ public:
     std::vector<std::size_t> places_in(const std::vector<Column>& all) const {
         const char* remedy =
             " Files that are opened together must have the same columns, apart from any that `fields` leaves out.";
-        const ColumnIndex index(all);
+        const ColumnFinder finder(all);
         std::vector<std::size_t> places;
         for (const Column& column : columns) {
-            if (!index.has(column.name))
+            if (!finder.has(column.name))
                 fail({"it has no column \"", column.name, "\", which the first file has.", remedy});
-            places.push_back(index.find(column.name));
+            places.push_back(finder.find(column.name));
             const Column& found = all[places.back()];
             if (found.type_name() != column.type_name())
                 fail({"its column \"", column.name, "\" is ", found.type_name(), ", but the first file's is ",
@@ -97,10 +97,10 @@ public:
     double fill;
 
 private:
-    void add_given_codes(const std::vector<Column>& all, const ColumnIndex& index, const std::string& name,
+    void add_given_codes(const std::vector<Column>& all, const ColumnFinder& finder, const std::string& name,
                          const std::vector<std::string>& words) {
-        if (!index.has(name)) return;
-        const Column& column = all[index.find(name)];
+        if (!finder.has(name)) return;
+        const Column& column = all[finder.find(name)];
         if (!column.has_words())
             fail({"categories names the column \"", name, "\", which is ", column.type_name(), " and not text."});
         const auto codes = std::make_shared<Codes>();
@@ -138,9 +138,9 @@ private:
             schema.push_back({column.name, DType::u8, {variable}});
     }
 
-    void add_field(const TableField& wanted, const std::vector<Column>& all, const ColumnIndex& index) {
+    void add_field(const TableField& wanted, const std::vector<Column>& all, const ColumnFinder& finder) {
         if (wanted.columns.empty()) fail({"the field \"", wanted.name, "\" has no columns. Give it one or more."});
-        const Column& first = all[index.find(wanted.columns[0])];
+        const Column& first = all[finder.find(wanted.columns[0])];
         const bool is_alone = wanted.columns.size() == 1;
         const bool text_is_bytes = wanted.dtype == DType::u8 && !codes_.contains(first.name);
         // A field whose type is left out has f32.
@@ -154,7 +154,7 @@ private:
         uses.emplace_back();
         Index width = 0;
         for (const ColumnKey& key : wanted.columns) {
-            const Column& column = all[index.find(key)];
+            const Column& column = all[finder.find(key)];
             uses.back().push_back(use_of(column, column.has_words()));
             if (column.kind == Kind::binary)
                 fail({"the column \"", column.name, "\" is binary, so it needs a field of its own, of the type u8."});

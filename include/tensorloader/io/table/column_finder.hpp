@@ -22,10 +22,10 @@ TENSORLOADER_COLD inline std::string list_columns(const std::vector<Column>& col
     return names;
 }
 
-class ColumnIndex {
+class ColumnFinder {
 public:
     /// `columns` must outlive this.
-    explicit ColumnIndex(const std::vector<Column>& columns) : columns_(columns) {
+    explicit ColumnFinder(const std::vector<Column>& columns) : columns_(columns) {
         for (std::size_t i = 0; i < columns.size(); ++i) by_name_[lower_case(columns[i].name)].push_back(i);
     }
 
