@@ -34,11 +34,13 @@ need_sanitizers() {
 }
 
 # Installs the programs that write the tests' tables into $tables_python, whose pyarrow also has the libraries that read Parquet.
+# The Python package is built for it too.
 tables_python=$root/build/tools/tables/bin/python
 need_tables_python() {
-    need python3-venv
+    need python3-venv python3-dev
     [[ -x $tables_python ]] || python3 -m venv "$root/build/tools/tables"
-    "$tables_python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$root/tests/tables/requirements.txt" "$@"
+    "$tables_python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$root/tests/tables/requirements.txt" \
+        --requirement "$root/tests/python/requirements.txt" "$@"
 }
 
 # configure PRESET [CMAKE FLAGS]

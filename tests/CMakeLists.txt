@@ -132,6 +132,7 @@ if(TENSORLOADER_SANITIZE)
 endif()
 
 include(project/recipes.cmake)
+add_subdirectory(python)
 suite(memory SOURCES loader/memory_test.cpp COMPONENTS nn)
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/project/layers.cmake)

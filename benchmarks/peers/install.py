@@ -33,6 +33,17 @@ def tensorloader(folder):
     return program("tensorloader", folder, "g++", f"-I{HERE.parent}", f"-I{HERE.parents[1]}/include")
 
 
+@functools.cache
+def package():
+    pip("--force-reinstall", "--no-deps", HERE.parents[1])
+
+
+def from_python(_folder):
+    package()
+    pip("torch")
+    return [sys.executable, HERE / "with_package.py"]
+
+
 def libtorch(folder):
     pip("torch")
     torch = pathlib.Path(sysconfig.get_path("platlib"), "torch")
@@ -61,6 +72,8 @@ def in_python(name, title, packages):
 
 LOADERS = dict([("tensorloader", Loader("tensorloader", tensorloader, setting="vectors")),
                 ("packed", Loader("tensorloader with pack", tensorloader, setting="pack")),
+                ("numpy", Loader("tensorloader from Python, NumPy", from_python, setting="numpy")),
+                ("torch", Loader("tensorloader from Python, PyTorch", from_python, setting="torch")),
                 in_python("indexing", "NumPy or PyTorch indexing", "torch"),
                 in_python("tf_data", "tf.data", "tensorflow-cpu"),
                 in_python("ffcv", "FFCV", "torch torchvision numba opencv-python-headless ffcv"),

@@ -92,7 +92,7 @@ def report(work, results):
     for name, result in results.items():
         figures = (f"{result['median'] / 1e6:8.3f} {ours / result['median']:7.1f}  {result['setting']}" if "median" in result
                    else f"{result['missing']} {result.get('error', '')}")
-        print(f"  {LOADERS[name].title:28}{figures}", flush=True)
+        print(f"  {LOADERS[name].title:36}{figures}", flush=True)
 
 
 def main():

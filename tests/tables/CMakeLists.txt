@@ -14,7 +14,7 @@ add_executable(dump main.cpp)
 target_link_libraries(dump PRIVATE dump_library)
 unoptimised(dump_library dump)
 
-set(environment PYTHONDONTWRITEBYTECODE=1 DUMP_PROGRAM=$<TARGET_FILE:dump> DUMP_LIBRARY=$<TARGET_FILE:dump_library>
+set(environment PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache DUMP_PROGRAM=$<TARGET_FILE:dump> DUMP_LIBRARY=$<TARGET_FILE:dump_library>
     DATA_DIR=${TENSORLOADER_DATA_DIR} EXAMPLES=${PROJECT_BINARY_DIR}/examples ${mpi_environment})
 
 # python_suite(name component ...) runs test_NAME.py if the components were found.

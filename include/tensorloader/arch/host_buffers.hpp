@@ -8,6 +8,7 @@
 #include <tensorloader/core/host_memory.hpp>
 
 #include <cstring>
+#include <functional>
 
 namespace tensorloader::detail {
 
@@ -17,6 +18,8 @@ struct Workspace {
     Index* row_indices = nullptr;  ///< Room for those of a StoredRows.
     ScratchStack scratch{0};
     GrowingMemory sequence_memory{}; ///< The outputs of variable fields lie here.
+    /// If it is set, it gives the values of each variable field, and each mask, memory of their own instead.
+    std::function<std::byte*(std::size_t field, Index bytes)> place_apart{};
 };
 
 /// The parts of a host slot, as offsets into one allocation: the outputs, two lists of indices, and the read buffers. A

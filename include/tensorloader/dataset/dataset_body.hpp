@@ -67,6 +67,13 @@ public:
         return derived;
     }
 
+    /// The same, if a user's function makes them. Nothing is known of what its values stand for.
+    Origin mapped_origin() const {
+        Origin mapped = derived_origin();
+        mapped.meanings.clear();
+        return mapped;
+    }
+
     /// The index of the field of that name. If there is none, the error names `caller`.
     std::size_t field_named(std::string_view name, const char* caller) const {
         const Index field = find_field(schema, name);

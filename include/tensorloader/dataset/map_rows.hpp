@@ -15,7 +15,7 @@ namespace detail {
 template <class Function> class MappedRows final : public WholeRowDataset {
 public:
     MappedRows(Body source, Schema fields, Function function)
-        : WholeRowDataset(source->size, std::move(fields), origin_of(*source)), source_(std::move(source)),
+        : WholeRowDataset(source->size, std::move(fields), source->mapped_origin()), source_(std::move(source)),
           in_place_(*source_), function_(std::move(function)) {}
 
     /// The function may ask for any of the source's fields.
@@ -38,13 +38,6 @@ private:
 
     /// Memory takes about as long to answer as the shortest functions take over this many samples.
     static constexpr std::size_t rows_ahead = 8;
-
-    /// Nothing is known of what the function's values stand for.
-    static Origin origin_of(const DatasetBody& source) {
-        Origin from = source.derived_origin();
-        from.meanings.clear();
-        return from;
-    }
 
     void read_whole_rows(std::span<const Index> indices, const RowSet& rows) const override {
         const Tile tile(rows, source_->schema, [&](std::size_t field) { return !in_place_.has(field); });

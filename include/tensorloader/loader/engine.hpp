@@ -11,6 +11,10 @@ namespace tensorloader::detail {
 /// Checks a loader's options, and folds its transforms.
 SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options);
 
+/// The workers of a backend that uses them, and the slots, with the defaults filled in.
+int worker_count(const LoaderOptions& options);
+int slot_count(const LoaderOptions& options, int workers);
+
 /// The position is that of the next batch to be delivered. The prefetcher's cursor runs ahead of it, and the ring holds
 /// the batches between the two. Every member may be called from any thread, and does what DataLoader's of the same name
 /// does.
@@ -24,6 +28,10 @@ public:
     RangeLoop begin_loop() const;
     /// The next batch. `loop` is null outside a range-for. Inside one, an empty lease says that the loop is over.
     Lease take(const RangeLoop* loop);
+
+    /// For a caller who may keep any number of batches. It adds a slot for each that is held, so that the ring keeps as
+    /// many as it started with.
+    void replace_held_slots();
 
     Index batches_in_epoch() const;
     Index epoch() const;
@@ -43,6 +51,7 @@ private:
     Lock lock_to_change() const;
     void move_to(Lock& lock, Position at, std::shared_ptr<const AnyOrder> order = nullptr);
     bool skip_spent_epoch(Lock& lock, bool in_loop);
+    void work_or_wait(Lock& lock, bool is_due, Interrupter* interrupter);
 
     const std::unique_ptr<Backend> backend_;
     const BatchMaker maker_;

@@ -48,13 +48,20 @@ inline std::unique_ptr<const Batching> make_batching(const Pipeline& pipeline, c
         LengthRules(*options.batching, options.batch_size, *pipeline.fields[field].sequence, std::move(lengths)));
 }
 
-/// The stats before the first batch, with the defaults for `workers` and `slots` filled in.
-inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
+TENSORLOADER_ENTRY int worker_count(const LoaderOptions& options) {
     constexpr int most_default_workers = 16;
+    return options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);
+}
+
+TENSORLOADER_ENTRY int slot_count(const LoaderOptions& options, int workers) {
+    return options.slots.value_or(workers + slots_beyond_workers);
+}
+
+/// The stats before the first batch.
+inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
     LoaderStats stats;
-    if (backend.uses_workers)
-        stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);
-    stats.slots = options.slots.value_or(stats.workers + slots_beyond_workers);
+    if (backend.uses_workers) stats.workers = worker_count(options);
+    stats.slots = slot_count(options, stats.workers);
     stats.residency = backend.residency;
     return stats;
 }
@@ -119,6 +126,34 @@ TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(Lock& lock, bool in_loop) {
     return true;
 }
 
+/// The caller works rather than waits, if it can.
+TENSORLOADER_ENTRY void Engine::work_or_wait(Lock& lock, bool is_due, Interrupter* interrupter) {
+    if (interrupter == nullptr) {
+        if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait(lock);
+        return;
+    }
+    if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait_at_most(lock, Interrupter::interval);
+    lock.unlock();
+    try {
+        interrupter->check();
+    } catch (...) {
+        // The interruption may have broken off a batch that this thread was making, so the ring is filled anew.
+        relock(lock);
+        prefetcher_.seek(lock, position_, nullptr);
+        throw;
+    }
+    relock(lock);
+}
+
+TENSORLOADER_ENTRY void Engine::replace_held_slots() {
+    const Lock lock = lock_to_change();
+    SlotPool& pool = ring_.pool();
+    while (pool.size() - pool.leased_count() < meter_.stats.slots) {
+        pool.add(nullptr);
+        pool.to_producers.notify_one();
+    }
+}
+
 TENSORLOADER_ENTRY RangeLoop Engine::begin_loop() const {
     const Lock lock = lock_to_change();
     return {.epoch = position_.epoch, .seeks = seeks_};
@@ -126,6 +161,8 @@ TENSORLOADER_ENTRY RangeLoop Engine::begin_loop() const {
 
 TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
     const Clock::time_point asked = Clock::now();
+    Interrupter* const interrupter = Interrupter::of_this_thread();
+    if (interrupter != nullptr) interrupter->check();
     Lock lock = lock_to_change();
     while (true) {
         const bool loop_is_over = loop != nullptr && (loop->epoch != position_.epoch || loop->seeks != seeks_);
@@ -138,8 +175,7 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
             if (skip_spent_epoch(lock, loop != nullptr)) continue;
             ring_.require_unleased_slot();
         }
-        // The caller works rather than waits, if it can.
-        if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait(lock);
+        work_or_wait(lock, is_due, interrupter);
     }
     position_ = ring_.front().info.next; // It advances even if `deliver` throws the batch's error.
     prefetcher_.note_delivery();

@@ -40,6 +40,11 @@ public:
         sleepers_.wait(lock);
     }
 
+    /// Waits in the same way, and no longer than `longest`.
+    void wait_at_most(Lock& lock, Clock::duration longest) {
+        if (!spin_until_notified(lock)) sleepers_.wait_for(lock, longest);
+    }
+
     /// Waits in the same way, without spinning, and no longer than until `deadline`.
     void wait_until(Lock& lock, Clock::time_point deadline) { sleepers_.wait_until(lock, deadline); }
 

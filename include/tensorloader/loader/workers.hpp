@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/loader/idle_policy.hpp>
+#include <tensorloader/loader/interrupter.hpp>
 #include <tensorloader/loader/prefetcher.hpp>
 
 #include <thread>
@@ -46,6 +47,7 @@ public:
 private:
     void run() {
         backend_.start_worker();
+        own_loader_is_stopping = &stopping_;
         Lock lock = ring_.lock();
         int naps = 0;
         while (!stopping_) {
@@ -54,6 +56,7 @@ private:
             else
                 idle_.wait(lock, naps);
         }
+        own_loader_is_stopping = nullptr;
         // Releasing the engine destroys this object and the mutex, so the lock goes first.
         const std::shared_ptr<void> engine = std::move(engine_to_release_);
         lock.unlock();
@@ -83,7 +86,7 @@ private:
     Prefetcher& prefetcher_;
     const Backend& backend_;
     IdlePolicy idle_;
-    bool stopping_ = false;
+    std::atomic<bool> stopping_{false}; ///< It is atomic because a dataset may read it without the lock.
     std::shared_ptr<void> engine_to_release_;
     std::vector<std::thread> threads_;
 };

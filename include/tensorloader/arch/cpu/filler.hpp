@@ -80,8 +80,7 @@ public:
         }
 
         if (reads_dataset_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
-        if (has_sequences_)
-            place_sequences(pipeline_->fields, job, workspace.columns.data(), workspace.sequence_memory, batch);
+        if (has_sequences_) place_variable_fields(job, batch, workspace);
         if (valid <= largest_small_batch) prefetch_first_rows(job);
 
         const Key key = job.transform_key();
@@ -147,6 +146,19 @@ private:
                     prefetch(images.rows.ahead(first + count, distance), std::min(route.stored_bytes, started_bytes));
             mixer.mix(job, batch, first, count, isa_, workspace.scratch);
             first += count;
+        }
+    }
+
+    void place_variable_fields(const BatchJob& job, BatchMemory& batch, Workspace& workspace) const {
+        place_sequences(pipeline_->fields, job, workspace.columns.data(), workspace.sequence_memory, batch);
+        if (!workspace.place_apart) return;
+        for (std::size_t field = 0; field < routes_.size(); ++field) {
+            const Stages& stages = pipeline_->fields[field];
+            if (!stages.sequence) continue;
+            const Index entries = batch.sequences[field].entries(job.size);
+            batch.outputs[field] = workspace.place_apart(field, entries * bytes_of(stages.output()));
+            if (stages.sequence->has_mask())
+                batch.outputs[stages.mask_field] = workspace.place_apart(stages.mask_field, entries);
         }
     }
 

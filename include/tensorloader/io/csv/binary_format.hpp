@@ -28,7 +28,7 @@ inline const char* binary_format(std::string_view start) {
         {"ORC", "it is an ORC file. Export it as CSV."},
         {"Obj\1", "it is an Avro file. Export it as CSV."},
         {"\x89HDF", "it is an HDF5 file. Open it with open_hdf5."},
-        {"root", "it is a ROOT file. Export it as CSV or .npy."},
+        {"root", "it is a ROOT file. Open it with open_root."},
         {"MATLAB", "it is a MATLAB file. Export it as CSV or .npy."},
         {"SQLite format", "it is an SQLite database. Export a table as CSV."},
         {"\xd0\xcf\x11\xe0", "it is an Excel spreadsheet or another Office file. Export it as CSV."},

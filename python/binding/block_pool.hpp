@@ -1,0 +1,89 @@
+// The memory for one field's batches, which is used again when Python drops an array.
+#pragma once
+
+#include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/schema.hpp>
+#include <tensorloader/core/system/fork_detector.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace tensorloader::python {
+
+/// It grows without limit, but keeps only a few blocks that nobody uses. Any thread may take and return blocks.
+class BlockPool {
+public:
+    struct Block {
+        Block(Index size, detail::Pages pages) : memory(size, pages), bytes(size) {}
+
+        detail::HostMemory memory;
+        Index bytes;
+    };
+
+    /// A loop that keeps no batches has at most `usual_blocks` in use. `sizes_vary` is for a variable field.
+    BlockPool(int usual_blocks, bool sizes_vary) : usual_blocks_(usual_blocks), sizes_vary_(sizes_vary) {
+        idle_.reserve(usual_blocks);
+    }
+
+    /// The block that was returned last is taken first, because it is still in the processor's cache.
+    std::unique_ptr<Block> take(Index bytes) {
+        std::unique_ptr<Block> block = take_idle();
+        if (!block || block->bytes < bytes) {
+            // A huge page would more than double a small batch, so those that are kept get ordinary pages.
+            const bool is_usual = in_use_ < usual_blocks_;
+            const Index size = is_usual && sizes_vary_ ? detail::with_room_to_grow(bytes) : bytes;
+            block = std::make_unique<Block>(std::max<Index>(size, 1),
+                                            is_usual ? detail::Pages::huge : detail::Pages::ordinary);
+        }
+        ++in_use_;
+        return block;
+    }
+
+    void give_back(std::unique_ptr<Block> block) noexcept {
+        --in_use_;
+        if (fork_.forked()) return;
+        const std::lock_guard lock(mutex_);
+        if (std::ssize(idle_) < usual_blocks_) idle_.push_back(std::move(block));
+    }
+
+private:
+    std::unique_ptr<Block> take_idle() {
+        // In a forked child, a thread that no longer exists may hold the mutex.
+        if (fork_.forked()) return nullptr;
+        const std::lock_guard lock(mutex_);
+        if (idle_.empty()) return nullptr;
+        std::unique_ptr<Block> block = std::move(idle_.back());
+        idle_.pop_back();
+        return block;
+    }
+
+    const int usual_blocks_;
+    const bool sizes_vary_;
+    std::atomic<int> in_use_{0};
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Block>> idle_;
+    detail::ForkDetector fork_;
+};
+
+/// One block, which goes back to its pool when this is destroyed, unless the pool has gone with its loader.
+class FieldBlock {
+public:
+    FieldBlock(const std::shared_ptr<BlockPool>& pool, Index bytes) : pool_(pool), block_(pool->take(bytes)) {}
+    FieldBlock(const FieldBlock&) = delete;
+    FieldBlock& operator=(const FieldBlock&) = delete;
+    ~FieldBlock() {
+        const std::shared_ptr<BlockPool> pool = pool_.lock();
+        if (pool) pool->give_back(std::move(block_));
+    }
+
+    std::byte* data() const { return block_->memory.data(); }
+
+private:
+    std::weak_ptr<BlockPool> pool_;
+    std::unique_ptr<BlockPool::Block> block_;
+};
+
+} // namespace tensorloader::python

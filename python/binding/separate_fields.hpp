@@ -1,0 +1,78 @@
+// The Cpu backend, with each field of each batch in memory of its own.
+//
+// Python takes those blocks out of a slot and ends its lease at once. So batches can be kept without limit and without
+// a copy, and a field that is kept holds no other.
+#pragma once
+
+#include "block_pool.hpp"
+
+#include <tensorloader/arch/cpu/cpu.hpp>
+#include <tensorloader/arch/host_buffers.hpp>
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace tensorloader::python {
+
+/// The Cpu backend's slot supplies the indices and the workspace. Its own room for outputs is never touched.
+class SeparateBuffers final : public detail::Buffers {
+public:
+    SeparateBuffers(std::unique_ptr<Buffers> slot, std::size_t fields) : inner(std::move(slot)), blocks(fields) {
+        capacity = inner->capacity;
+        indices = inner->indices;
+    }
+
+    std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
+        return detail::HostCopy::of(*this, schema, rows);
+    }
+
+    std::unique_ptr<Buffers> inner;
+    std::vector<std::unique_ptr<FieldBlock>> blocks; ///< One for each field, until Python takes it.
+};
+
+class SeparateFields final : public detail::Backend {
+public:
+    SeparateFields(const detail::SharedPipeline& pipeline, int slots)
+        : inner_(detail::ArchTraits<Cpu>::make_backend({}, pipeline)), schema_(detail::output_schema(pipeline->fields)),
+          is_sequence_(schema_.size(), true) {
+        // The masks come after the dataset's own fields, and are placed with their sequences.
+        for (std::size_t field = 0; field < pipeline->fields.size(); ++field)
+            is_sequence_[field] = pipeline->fields[field].sequence && !pipeline->fields[field].decodes();
+        // A loop still holds one batch while it is given the next.
+        constexpr int held_by_a_loop = 2;
+        for (const Field& field : schema_)
+            pools_.push_back(std::make_shared<BlockPool>(slots + held_by_a_loop, field.shape.is_variable()));
+    }
+
+    std::unique_ptr<detail::Buffers> allocate(Index rows) const override {
+        auto slot = std::make_unique<SeparateBuffers>(inner_->allocate(rows), schema_.size());
+        static_cast<detail::HostBuffers&>(*slot->inner).workspace.place_apart =
+            [this, own = slot.get()](std::size_t field, Index bytes) { return place(*own, field, bytes); };
+        return slot;
+    }
+
+    void fill(detail::Buffers& buffers, const detail::BatchJob& job) const override {
+        auto& slot = static_cast<SeparateBuffers&>(buffers);
+        for (std::size_t field = 0; field < schema_.size(); ++field)
+            if (!is_sequence_[field])
+                slot.inner->outputs[field] = place(slot, field, slot.capacity * detail::bytes_of(schema_[field]));
+        inner_->fill(*slot.inner, job);
+        slot.outputs = slot.inner->outputs;
+        slot.sequences = slot.inner->sequences;
+    }
+
+private:
+    std::byte* place(SeparateBuffers& slot, std::size_t field, Index bytes) const {
+        slot.blocks[field] = nullptr; // A batch that was discarded has left its block here.
+        slot.blocks[field] = std::make_unique<FieldBlock>(pools_[field], bytes);
+        return slot.blocks[field]->data();
+    }
+
+    std::unique_ptr<detail::Backend> inner_;
+    Schema schema_;
+    std::vector<bool> is_sequence_; ///< For each field, whether its size is known only once the batch has been read.
+    std::vector<std::shared_ptr<BlockPool>> pools_;
+};
+
+} // namespace tensorloader::python
