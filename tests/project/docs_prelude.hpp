@@ -19,6 +19,7 @@
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/parquet.hpp>
 #include <tensorloader/io/pnm.hpp>
+#include <tensorloader/io/replace_file.hpp>
 #include <tensorloader/io/tokens.hpp>
 #include <tensorloader/io/webdataset.hpp>
 #include <tensorloader/nn.hpp>
@@ -28,6 +29,7 @@
 
 #include <tensorloader/tmva.hpp>
 
+#include <fstream>
 #include <iostream>
 #include <random>
 
@@ -36,3 +38,7 @@ namespace nn = tensorloader::nn;
 
 extern tl::AnyDataset data;
 extern tl::DataLoader<tl::AnyDataset> loader;
+
+// The tutorial's blocks continue one another.
+extern tl::AnyDataset training;
+extern tl::LoaderOptions options;
