@@ -64,7 +64,9 @@ template <class T> void sweep(const Workload& workload, const std::vector<Case>&
             std::vector<double> ratios;
             for (int round = 0; round < 5; ++round) {
                 const auto rate_of = [](auto& loader) {
-                    bytes_a_second(loader, 0.02); // This warms it up, and is not counted.
+                    // This uses up what was made during the other loader's turn, and is not counted.
+                    for (int batch = 0; batch < loader.stats().slots; ++batch) loader.next();
+                    bytes_a_second(loader, 0.02);
                     return bytes_a_second(loader, 0.05);
                 };
                 rates.push_back(rate_of(other));

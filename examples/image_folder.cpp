@@ -13,6 +13,12 @@
 
 namespace tl = tensorloader;
 
+/// Keeps one line of a terminal up to date.
+void print_progress(const tl::PassProgress& progress) {
+    std::cerr << '\r' << progress.task << ": " << progress.done << " of " << progress.total << ' ' << progress.unit;
+    if (progress.done == progress.total) std::cerr << '\n';
+}
+
 void print_contents(const tl::ImageFolder& images) {
     std::cout << images.size() << " images in " << images.classes().size() << " classes\n";
     if (!images.passed_over().empty())
@@ -44,6 +50,7 @@ int main(int argc, char** argv) try {
     CLI11_PARSE(app, argc, argv);
     options.width = options.height;
 
+    tl::set_progress_handler(print_progress);
     const tl::ImageFolder images = tl::open_images(folder, options);
     print_contents(images);
     const tl::ChannelStatistics colours = estimate_colours(images);

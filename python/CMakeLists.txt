@@ -1,6 +1,6 @@
 # The Python package, on the compiled mode. pip builds it through pyproject.toml. In the build folder, python/package is a folder
 # that Python can import it from.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3 CONFIG REQUIRED)
 
@@ -10,6 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static PRIVATE -w) # Its own sources are not ours to warn about.
 target_include_directories(_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # Its sources are compiled as one, because most of the time goes to the headers that they share.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 LIBRARY_OUTPUT_DIRECTORY ${package}
     INSTALL_RPATH_USE_LINK_PATH ON)

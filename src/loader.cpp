@@ -1,4 +1,6 @@
-// The compiled mode's loaders, the folding of their steps, the functions that make a pass with one, and warnings.
+// The compiled mode's loaders, the folding of their steps, the functions that make a pass with one, and what they
+// report.
+#include <tensorloader/core/progress.ipp>
 #include <tensorloader/core/warning.ipp>
 #include <tensorloader/loader/engine.ipp>
 #include <tensorloader/loader/length_pass.ipp>

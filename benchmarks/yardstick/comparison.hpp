@@ -2,6 +2,8 @@
 // of their times.
 #pragma once
 
+#include "epoch_order.hpp"
+
 #include <tensorloader/tensorloader.hpp>
 
 #include <algorithm>
@@ -32,6 +34,19 @@ struct BatchRange {
     std::size_t first;
     std::size_t end;
 };
+
+/// Calls `make(indices, known)` for each batch of the range. The indices of many small batches are worked out at once,
+/// so that a loop can prefetch beyond its own batch: `known` counts those from this batch on, and zeros follow them.
+template <class Make> void for_each_batch(const EpochOrder& order, BatchRange range, std::size_t rows, Make make) {
+    constexpr std::size_t furthest_prefetch = 64;
+    std::uint32_t indices[EpochOrder::most_rows + furthest_prefetch] = {};
+    const std::size_t end = range.end * rows;
+    for (std::size_t first = range.first * rows; first < end; first += EpochOrder::most_rows) {
+        const std::size_t count = std::min<std::size_t>(EpochOrder::most_rows, end - first);
+        order.fill(first, count, indices);
+        for (std::size_t row = 0; row < count; row += rows) make(indices + row, count - row);
+    }
+}
 
 /// A dataset of one field that reads `values` in place.
 template <class T> auto field_over(const T* values, const tl::Shape& shape, const char* name) {
@@ -75,7 +90,10 @@ double relative_speed(const Data& data, tl::LoaderOptions options, int threads, 
 
     std::vector<double> ratios;
     for (int epoch = 0; epoch < epochs; ++epoch) {
+        // Each is timed on the second of two epochs, because the loader has made the start of the first in the pause.
+        run_tuned_epoch(tuned, epochs + epoch, batches, threads);
         const double tuned_seconds = seconds_taken_by([&] { run_tuned_epoch(tuned, epoch, batches, threads); });
+        run_loader_epoch(loader);
         const double loader_seconds = seconds_taken_by([&] { run_loader_epoch(loader); });
         ratios.push_back(tuned_seconds / loader_seconds);
         // The workers go on into the next epoch, and must be idle again before the tuned loop is timed.

@@ -28,14 +28,15 @@ __attribute__((target("avx2"), always_inline)) inline void convert(const std::ui
 }
 
 /// While it converts a cache line of one row, it prefetches the same line of the row that is `ahead` places later.
+/// There are `known` indices, which may be more than the rows.
 YARDSTICK_LOOP inline void make_batch(const std::uint8_t* pixels, const std::uint8_t* classes,
-                                      const std::uint32_t* indices, std::size_t rows, float* out, std::int64_t* labels,
-                                      std::size_t ahead) {
+                                      const std::uint32_t* indices, std::size_t rows, std::size_t known, float* out,
+                                      std::int64_t* labels, std::size_t ahead) {
     constexpr int bytes_in_whole_lines = row_bytes / cache_line_bytes * cache_line_bytes;
     const __m256 scale = _mm256_set1_ps(1 / 255.f);
     for (std::size_t i = 0; i < rows; ++i) {
         const std::uint8_t* row = pixels + indices[i] * std::size_t{row_bytes};
-        const std::uint8_t* later_row = pixels + indices[std::min(i + ahead, rows - 1)] * std::size_t{row_bytes};
+        const std::uint8_t* later_row = pixels + indices[std::min(i + ahead, known - 1)] * std::size_t{row_bytes};
         for (int line = 0; line < bytes_in_whole_lines; line += cache_line_bytes) {
             __builtin_prefetch(later_row + line);
 #pragma GCC unroll 8
@@ -48,21 +49,20 @@ YARDSTICK_LOOP inline void make_batch(const std::uint8_t* pixels, const std::uin
     }
 }
 
-/// Returns the loader's speed as a fraction of make_batch's.
-inline double compare(const std::uint8_t* pixels, const std::uint8_t* classes, const Outputs& outputs, int threads) {
+/// Returns the loader's speed as a fraction of make_batch's, in batches of `rows`.
+inline double compare(const std::uint8_t* pixels, const std::uint8_t* classes, const Outputs& outputs, int threads,
+                      std::size_t rows = batch_size) {
     const auto data = tl::zip(field_over(pixels, {samples, row_bytes}, "x"), field_over(classes, {samples}, "y"));
     const tl::LoaderOptions options{
-        .batch_size = batch_size,
+        .batch_size = static_cast<tl::Index>(rows),
         .transforms = {tl::on("x", tl::scale(1 / 255.f)), tl::on("y", tl::cast(tl::DType::i64))}};
 
     return relative_speed(data, options, threads, [&](BatchRange range) {
-        const EpochOrder order(samples, range.epoch);
-        std::uint32_t indices[batch_size];
-        for (std::size_t batch = range.first; batch < range.end; ++batch) {
-            order.fill(batch * batch_size, batch_size, indices);
-            make_batch(pixels, classes, indices, batch_size, outputs.samples[range.thread],
-                       outputs.labels[range.thread], prefetch_rows);
-        }
+        for_each_batch(EpochOrder(samples, range.epoch), range, rows,
+                       [&](const std::uint32_t* indices, std::size_t known) {
+                           make_batch(pixels, classes, indices, rows, known, outputs.samples[range.thread],
+                                      outputs.labels[range.thread], prefetch_rows);
+                       });
     });
 }
 

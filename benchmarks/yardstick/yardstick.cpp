@@ -52,8 +52,13 @@ int main() try {
         const double on_mnist = mnist::compare(pixels, classes, outputs, threads);
         const double on_tabular = tabular::compare(features, values, outputs, threads);
         const double on_cifar = cifar::compare(pixels, classes, outputs, threads);
-        std::printf("%s: mnist %.2f tabular %.2f cifar %.2f\n", threads == 1 ? "one-thread" : "two-cores", on_mnist,
-                    on_tabular, on_cifar);
+        constexpr std::size_t small_batch = 16;
+        const double on_small_mnist = mnist::compare(pixels, classes, outputs, threads, small_batch);
+        const double on_small_tabular = tabular::compare(features, values, outputs, threads, small_batch);
+        const double on_narrow = tabular::compare_narrow(features, values, outputs, threads);
+        std::printf("%s: mnist %.2f tabular %.2f cifar %.2f mnist-batch-16 %.2f tabular-batch-16 %.2f rows-of-7 %.2f\n",
+                    threads == 1 ? "one-thread" : "two-cores", on_mnist, on_tabular, on_cifar, on_small_mnist,
+                    on_small_tabular, on_narrow);
     }
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

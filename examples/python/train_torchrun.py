@@ -29,6 +29,7 @@ def main() -> None:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 
     for epoch in range(loader.epoch(), flags.epochs):
+        loader.set_epoch(epoch)  # It keeps the ranks in one epoch, even if one of them has looked at a batch.
         for batch in loader:
             loss = torch.nn.functional.cross_entropy(model(batch["image"]), batch["label"])
             optimizer.zero_grad()

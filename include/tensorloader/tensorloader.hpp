@@ -5,6 +5,7 @@
 #include <tensorloader/arch/reference/reference.hpp>
 #include <tensorloader/core/device_view.hpp>
 #include <tensorloader/core/dims_nchw.hpp>
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/core/warning.hpp>
 #include <tensorloader/dataset/array.hpp>
 #include <tensorloader/dataset/chunks.hpp>

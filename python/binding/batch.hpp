@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrays.hpp"
+#include "callback.hpp"
 #include "separate_fields.hpp"
 
 #include <tensorloader/loader/shared_field.hpp>
@@ -19,23 +20,51 @@ inline nb::object take_part(const detail::Lease& lease, std::size_t field, Field
     return array_of(std::vector(numbers, numbers + view.shape[0]));
 }
 
-/// Returns (values, sequences, facts). The first is a list with each field's. The second is a dict with the offsets and
-/// lengths of each variable field, and the third is what the package's Batch keeps.
-inline nb::tuple take_batch(const detail::Lease& lease) {
-    nb::list values;
-    nb::dict sequences;
-    for (std::size_t field = 0; field < lease.schema().size(); ++field) {
-        values.append(take_part(lease, field, FieldPart::values));
-        if (lease.buffers().sequences_of(field) == nullptr) continue;
-        sequences[nb::cast(lease.schema()[field].name)] =
-            nb::make_tuple(take_part(lease, field, FieldPart::offsets), take_part(lease, field, FieldPart::lengths));
-    }
+/// Returns the (size, epoch, indices, rejections) that the package's Batch keeps.
+inline nb::tuple facts_of(const detail::Lease& lease) {
     nb::list rejected;
     for (const Rejection& row : lease.rejected()) rejected.append(nb::make_tuple(row.row, row.index, row.reason));
     const detail::BatchInfo& info = lease.info();
     lease.buffers().complete_indices();
     const nb::bytes indices(lease.buffers().indices, info.valid * sizeof(Index));
-    return nb::make_tuple(values, sequences, nb::make_tuple(info.size, info.epoch, indices, rejected));
+    return nb::make_tuple(info.size, info.epoch, indices, rejected);
 }
+
+/// Fills the package's Batch, which is a dict. A loop in Python would take longer than some batches do to make.
+class BatchWriter {
+public:
+    /// Each converter is None, or a function that is given the array. `for_numbers` is that of offsets and lengths.
+    BatchWriter(nb::list names, nb::list converters, nb::object for_numbers)
+        : names_(std::move(names)), converters_(std::move(converters)), for_numbers_(std::move(for_numbers)) {}
+
+    void write(const detail::Lease& lease, nb::dict& batch) const {
+        for (std::size_t field = 0; field < lease.schema().size(); ++field)
+            batch[names_[field]] = converted(take_part(lease, field, FieldPart::values), converters_[field]);
+        nb::setattr(batch, facts_name_, facts_of(lease));
+        if (!lease.buffers().sequences.empty()) nb::setattr(batch, "_sequences", sequences_of(lease));
+    }
+
+private:
+    static nb::object converted(nb::object array, const nb::object& converter) {
+        return converter.is_none() ? std::move(array) : call(converter.ptr(), array);
+    }
+
+    /// A dict with the offsets and the lengths of each variable field.
+    nb::dict sequences_of(const detail::Lease& lease) const {
+        nb::dict sequences;
+        for (std::size_t field = 0; field < lease.schema().size(); ++field) {
+            if (lease.buffers().sequences_of(field) == nullptr) continue;
+            const nb::object offsets = converted(take_part(lease, field, FieldPart::offsets), for_numbers_);
+            const nb::object lengths = converted(take_part(lease, field, FieldPart::lengths), for_numbers_);
+            sequences[names_[field]] = nb::make_tuple(offsets, lengths);
+        }
+        return sequences;
+    }
+
+    nb::list names_;
+    nb::list converters_;
+    nb::object for_numbers_;
+    nb::object facts_name_ = nb::steal(PyUnicode_InternFromString("_facts"));
+};
 
 } // namespace tensorloader::python

@@ -7,13 +7,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 namespace tensorloader::python {
 
-/// It grows without limit, but keeps only a few blocks that nobody uses. Any thread may take and return blocks.
+/// It grows without limit, but keeps only as many unused blocks as the ring may need. Any thread may take and return
+/// blocks.
 class BlockPool {
 public:
     struct Block {
@@ -23,9 +25,15 @@ public:
         Index bytes;
     };
 
-    /// A loop that keeps no batches has at most `usual_blocks` in use. `sizes_vary` is for a variable field.
-    BlockPool(int usual_blocks, bool sizes_vary) : usual_blocks_(usual_blocks), sizes_vary_(sizes_vary) {
-        idle_.reserve(usual_blocks);
+    /// `sizes_vary` is for a variable field.
+    explicit BlockPool(bool sizes_vary) : sizes_vary_(sizes_vary) {}
+
+    /// Says that the loader has one more slot that may hold a block.
+    void add_slot() {
+        ++usual_blocks_;
+        if (fork_.forked()) return;
+        const std::lock_guard lock(mutex_);
+        idle_.reserve(std::bit_ceil(static_cast<std::size_t>(usual_blocks_)));
     }
 
     /// The block that was returned last is taken first, because it is still in the processor's cache.
@@ -46,7 +54,7 @@ public:
         --in_use_;
         if (fork_.forked()) return;
         const std::lock_guard lock(mutex_);
-        if (std::ssize(idle_) < usual_blocks_) idle_.push_back(std::move(block));
+        if (std::ssize(idle_) < usual_blocks_ && idle_.size() < idle_.capacity()) idle_.push_back(std::move(block));
     }
 
 private:
@@ -60,7 +68,8 @@ private:
         return block;
     }
 
-    const int usual_blocks_;
+    /// The most that a loop which keeps no batches has in use. It still holds one while it is given the next.
+    std::atomic<int> usual_blocks_{2};
     const bool sizes_vary_;
     std::atomic<int> in_use_{0};
     std::mutex mutex_;

@@ -5,6 +5,8 @@
 #include <tensorloader/cuda.hpp>
 #endif
 
+#include <climits>
+
 namespace tensorloader::python {
 
 #ifdef WITH_CUDA_COMPILED
@@ -17,8 +19,20 @@ void use_field_on(const detail::SharedField& field, std::uintptr_t stream) {
     detail::ArchTraits<Cuda>::use_on(field.lease.buffers(), reinterpret_cast<cudaStream_t>(stream));
 }
 
+nb::dlpack::dtype dlpack_type(DType type) {
+    using Code = nb::dlpack::dtype_code;
+    Code code = detail::facts(type).is_signed ? Code::Int : Code::UInt;
+    if (detail::is_float(type)) code = type == DType::bf16 ? Code::Bfloat : Code::Float;
+    return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(CHAR_BIT * size_of(type)), 1};
+}
+
+/// Returns an object that speaks DLPack, and holds the slot.
 nb::object export_field(const detail::SharedField& field) {
-    return array_of(field, capsule_of(std::make_unique<detail::Lease>(field.lease.second_lease())));
+    const std::vector<std::size_t> extents(field.shape.begin(), field.shape.end());
+    const nb::capsule owner = capsule_of(std::make_unique<detail::Lease>(field.lease.second_lease()));
+    return nb::ndarray<nb::array_api>(field.data, extents.size(), extents.data(), owner, nullptr,
+                                      dlpack_type(field.dtype), nb::device::cuda::value, field.device)
+        .cast();
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-// Errors and warnings, on their way between the library and Python.
+// Errors, warnings and reports of progress, on their way between the library and Python.
 #include "callback.hpp"
 #include "waiting.hpp"
 
@@ -45,6 +45,16 @@ void handle_warning(std::string_view warning) {
     call(give_warning, std::string(warning));
 }
 
+/// It is always set, because a pass that Ctrl-C has left behind then ends at its next report.
+void report_progress_to(const SharedObject& handler) {
+    set_progress_handler([handler](const PassProgress& progress) {
+        give_up_if_unwanted();
+        if (!handler) return;
+        const WithGil gil;
+        call(handler.get(), std::string(progress.task), std::string(progress.unit), progress.done, progress.total);
+    });
+}
+
 } // namespace
 
 void throw_raised() {
@@ -62,6 +72,9 @@ void bind_errors(nb::module_& module) {
         nb::register_exception_translator(translate);
         set_warning_handler(handle_warning);
     });
+    report_progress_to(nullptr);
+    module.def("report_progress_to", [](const nb::callable& handler) { report_progress_to(share(handler.ptr())); });
+    module.def("report_no_progress", [] { report_progress_to(nullptr); });
 }
 
 } // namespace tensorloader::python

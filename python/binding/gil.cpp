@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <concepts>
+#include <exception>
 #include <thread>
 
 namespace tensorloader::python {
@@ -23,7 +24,10 @@ std::atomic<int> threads_in_python{0}; // It counts each WithGil, from before it
 template <std::invocable Function> __attribute__((noinline)) void sleeping_if_ended(Function function) {
     struct Guard {
         bool has_returned = false;
+        int exceptions = std::uncaught_exceptions();
         ~Guard() {
+            // A C++ exception that another module has let out through Python has left the interpreter broken.
+            if (std::uncaught_exceptions() > exceptions) std::terminate();
             while (!has_returned) std::this_thread::sleep_for(std::chrono::hours(1));
         }
     } guard;

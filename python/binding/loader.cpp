@@ -34,8 +34,7 @@ LoaderOptions loader_options(const nb::kwargs& given) {
 SharedEngine make_engine(const AnyDataset& data, const LoaderOptions& options, int gpu, Residency residency) {
     const detail::SharedPipeline pipeline = detail::make_pipeline(detail_body(data), options);
     if (gpu >= 0) return detail::Engine::make(*pipeline, make_cuda_backend(pipeline, gpu, residency), options);
-    const int slots = detail::slot_count(options, detail::worker_count(options));
-    return detail::Engine::make(*pipeline, std::make_unique<SeparateFields>(pipeline, slots), options);
+    return detail::Engine::make(*pipeline, std::make_unique<SeparateFields>(pipeline), options);
 }
 
 /// Every member is called with the GIL, and releases it around any call that may wait or run a user's code.
@@ -49,14 +48,15 @@ public:
         engine_ = SharedEngine(engine, std::move(drop));
     }
 
-    /// The next batch, or None at the end of `loop`, which is null for a batch of any epoch.
-    nb::object take(const detail::RangeLoop* loop) const {
+    /// Writes the next batch to `batch`, or returns false at the end of `loop`, which is null for a batch of any epoch.
+    bool take(const detail::RangeLoop* loop, const BatchWriter& writer, nb::dict batch) const {
         const detail::Lease lease = use([&](detail::Engine& own) {
             if (is_on_gpu_) own.replace_held_slots();
             return own.take(loop);
         });
-        if (!lease) return nb::none();
-        return take_batch(lease);
+        if (!lease) return false;
+        writer.write(lease, batch);
+        return true;
     }
 
     /// Calls `function` with the engine and without the GIL. The engine lasts even if another thread closes the loader.
@@ -127,9 +127,12 @@ void bind_loader(nb::module_& module) {
         const Shard shard = Shard::from_environment();
         return std::pair(shard.rank, shard.world);
     });
+    nb::class_<BatchWriter>(module, "BatchWriter")
+        .def(nb::init<nb::list, nb::list, nb::object>(), nb::arg("names"), nb::arg("converters"),
+             nb::arg("for_numbers").none());
     nb::class_<Loader>(module, "Loader")
         .def(nb::init<const AnyDataset&, int, Residency, const nb::kwargs&>())
-        .def("take", &Loader::take, nb::arg("loop").none())
+        .def("take", &Loader::take, nb::arg("loop").none(), nb::arg("writer"), nb::arg("batch"))
         .def("close", &Loader::close)
         .def("begin_loop", [](const Loader& self) { return self.use([](Engine& own) { return own.begin_loop(); }); })
         .def("schema", [](const Loader& self) { return self.use([](Engine& own) { return own.schema(); }); })

@@ -1,4 +1,5 @@
 // The module tensorloader._core. It is private: the package's Python files give the names, defaults and docstrings.
+#include "arrays.hpp"
 #include "common.hpp"
 #include "gil.hpp"
 
@@ -8,6 +9,7 @@ NB_MODULE(_core, module) {
     using namespace tensorloader::python;
     // A thread that is still in a user's function at the exit keeps its objects, which is no fault.
     nb::set_leak_warnings(false);
+    import_numpy();
     bind_errors(module);
     bind_types(module);
     bind_datasets(module);

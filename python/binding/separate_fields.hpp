@@ -33,19 +33,18 @@ public:
 
 class SeparateFields final : public detail::Backend {
 public:
-    SeparateFields(const detail::SharedPipeline& pipeline, int slots)
+    explicit SeparateFields(const detail::SharedPipeline& pipeline)
         : inner_(detail::ArchTraits<Cpu>::make_backend({}, pipeline)), schema_(detail::output_schema(pipeline->fields)),
           is_sequence_(schema_.size(), true) {
         // The masks come after the dataset's own fields, and are placed with their sequences.
         for (std::size_t field = 0; field < pipeline->fields.size(); ++field)
             is_sequence_[field] = pipeline->fields[field].sequence && !pipeline->fields[field].decodes();
-        // A loop still holds one batch while it is given the next.
-        constexpr int held_by_a_loop = 2;
-        for (const Field& field : schema_)
-            pools_.push_back(std::make_shared<BlockPool>(slots + held_by_a_loop, field.shape.is_variable()));
+        for (const Field& field : schema_) pools_.push_back(std::make_shared<BlockPool>(field.shape.is_variable()));
+        takes_spare_slots = inner_->takes_spare_slots;
     }
 
     std::unique_ptr<detail::Buffers> allocate(Index rows) const override {
+        for (const std::shared_ptr<BlockPool>& pool : pools_) pool->add_slot();
         auto slot = std::make_unique<SeparateBuffers>(inner_->allocate(rows), schema_.size());
         static_cast<detail::HostBuffers&>(*slot->inner).workspace.place_apart =
             [this, own = slot.get()](std::size_t field, Index bytes) { return place(*own, field, bytes); };

@@ -25,6 +25,7 @@ from ._functions import filter_rows, from_sequence, generate, map_rows
 from ._images import CenterCrop, DamagedImage, ImageFolder, decode_image, decode_mask, more_image_formats, open_image, open_images
 from ._loader import DataLoader
 from ._options import ByLength, Mixing, Shard
+from ._progress import PassProgress, set_progress_handler
 from ._rows import ConstRow, Row
 from ._samplers import AnySampler, BlockShuffle, ChunkShuffle, EpochInfo, Indices, Mixture, Sampler, Sequential, Shuffle, Weighted
 from ._schema import Field, Variable, variable
@@ -40,9 +41,9 @@ __all__ = ["AnyDataset", "AnySampler", "BadSamples", "Batch", "BlockShuffle", "B
            "ChunkCacheStats", "ChunkShuffle", "CifarPart", "ConstRow", "CsvColumn", "CsvField", "CsvLayout", "CsvTable", "DType",
            "DamagedImage", "DataLoader", "DataWarning", "DeviceArray", "EpochInfo", "Error", "Field", "Fill", "Fit", "ImageFolder",
            "ImageFormats", "Indices", "Interpolation", "LoaderState", "LoaderStats", "Missing", "Mixing", "Mixture", "MnistPart",
-           "PnmImage", "RandomResizedCrop", "Reflect", "Rejection", "Residency", "Row", "Sampler", "Sequential", "Shard", "Shuffle", "Step",
-           "TableField", "Tail", "Transform", "Variable", "Weighted", "adjust_brightness", "adjust_contrast", "adjust_hue",
-           "adjust_saturation", "adjust_sharpness", "affine", "array", "autocontrast", "cast", "categories", "center_crop",
+           "PassProgress", "PnmImage", "RandomResizedCrop", "Reflect", "Rejection", "Residency", "Row", "Sampler", "Sequential", "Shard",
+           "Shuffle", "Step", "TableField", "Tail", "Transform", "Variable", "Weighted", "adjust_brightness", "adjust_contrast",
+           "adjust_hue", "adjust_saturation", "adjust_sharpness", "affine", "array", "autocontrast", "cast", "categories", "center_crop",
            "channel_statistics", "channels_first", "channels_last", "chunks", "color_jitter", "column", "concat", "cutout", "decode_image",
            "decode_mask", "equalize", "filter_rows", "follow", "from_arrow", "from_sequence", "gaussian_blur", "generate", "grayscale",
            "horizontal_flip", "kfold", "lengths", "map_rows", "maybe", "more_image_formats", "normalize", "on", "on_copy", "one_hot",
@@ -50,5 +51,5 @@ __all__ = ["AnyDataset", "AnySampler", "BadSamples", "Batch", "BlockShuffle", "B
            "open_images", "open_megatron", "open_mnist", "open_npy", "open_npz", "open_parquet", "open_records", "open_root", "open_tokens",
            "open_webdataset", "pack", "pack_sequences", "pad", "posterize", "ragged", "rand_augment", "random_crop", "random_erase",
            "random_flip", "random_resized_crop", "read_pnm", "rename", "reshape", "resize", "resize_shorter", "save_datarepo", "save_npy",
-           "scale", "select", "smooth_labels", "solarize", "split", "subset", "swap_sides", "transformed", "trivial_augment", "truncate",
-           "variable", "vertical_flip", "windows", "without_bad_samples", "zip"]
+           "scale", "select", "set_progress_handler", "smooth_labels", "solarize", "split", "subset", "swap_sides", "transformed",
+           "trivial_augment", "truncate", "variable", "vertical_flip", "windows", "without_bad_samples", "zip"]

@@ -71,7 +71,8 @@ class Batch(dict[str, Any]):
 
     def _known_facts(self) -> tuple[int, int, bytes, list[tuple[int, int, str]]]:
         if self._facts is None:
-            raise Error("this batch was rebuilt from its fields, as by jax.jit, and has nothing else. Ask the one that the loader gave.")
+            raise Error("this batch was rebuilt from its fields, as by jax.jit or by a precision of Lightning's such as \"bf16-true\", "
+                        "and has nothing else. Put what you need into the loader's batch first, as in batch[\"ids\"] = batch.indices().")
         return self._facts
 
     def _sequence(self, field: str) -> tuple[Any, Any]:

@@ -4,8 +4,9 @@ import sys
 from typing import Any
 
 from . import _core
+from ._batch import Batch
 from ._errors import Error, require
-from ._outputs import Convert, Output
+from ._outputs import Output
 
 _DLPACK_CUDA = 2
 # DLPack's numbers for the streams that need no ordering: "do not synchronise", the legacy default stream on which the loader works, and
@@ -53,9 +54,9 @@ class DeviceArray:
         return exported.__dlpack__(max_version=max_version)
 
 
-def device_converter(output: Output, framework: Any, fields: list["_core.DeviceField"]) -> Convert:
-    """For the parts of one batch. They lie in one allocation, so a small one is copied on the GPU, or it would keep the large ones."""
-    batch_bytes = sum(field.bytes() for field in fields)
+def hand_over(batch: Batch, output: Output, framework: Any) -> None:
+    """Replaces a batch's DeviceFields. They lie in one allocation, so a small one is copied on the GPU, or it would keep the large ones."""
+    batch_bytes = sum(field.bytes() for field in batch.values())
     smallest_shared = batch_bytes / 4
 
     def convert(field: "_core.DeviceField") -> Any:
@@ -68,4 +69,5 @@ def device_converter(output: Output, framework: Any, fields: list["_core.DeviceF
         array = framework.dlpack.from_dlpack(DeviceArray(field))
         return array.copy() if is_small else array
 
-    return convert
+    batch.update({name: convert(field) for name, field in batch.items()})
+    batch._sequences = {name: (convert(offsets), convert(lengths)) for name, (offsets, lengths) in batch._sequences.items()}

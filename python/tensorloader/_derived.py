@@ -100,7 +100,7 @@ def column(data: AnyDataset, field: str) -> NDArray[Any]:
 
 def lengths(data: AnyDataset, field: str) -> NDArray[np.int64]:
     """The length of each sample of a variable field."""
-    return np.asarray(_core.lengths(native_dataset(data), field)).view(np.int64)
+    return np.asarray(_core.lengths(native_dataset(data), field))
 
 
 def chunks(data: AnyDataset) -> list[int]:

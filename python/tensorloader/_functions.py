@@ -2,6 +2,7 @@
 import inspect
 import os
 import threading
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
@@ -37,8 +38,9 @@ class _SampleMaker:
             return row._reason
         if not fills_row or (returned is not None and not row._arrays):
             return self.from_returned(returned)
-        if returned is not None and returned is not row and isinstance(returned, Mapping):
-            raise Error("the function has both filled its row and returned a sample. Do only one of the two.")
+        # A lambda returns whatever its last call does, which may be the row or one of its arrays.
+        if returned is not None and not any(returned is own for own in (row, *row._arrays.values())):
+            raise Error("the function has both used its row's arrays and returned a value. Fill the row, or return the sample.")
         return [row[name].tobytes() for name in self.numbers]
 
     def _values_of(self, sample: object) -> Sequence[object]:
@@ -127,6 +129,26 @@ class Indexable(Protocol):
     def __getitem__(self, index: int, /) -> Any: ...
 
 
+class _Locks:
+    """Each process has a lock of its own, because a fork may copy one that a worker holds."""
+
+    def __init__(self) -> None:
+        self._by_process: dict[int, threading.RLock] = {}
+
+    def of_this_process(self) -> threading.RLock:
+        return self._by_process.setdefault(os.getpid(), threading.RLock())
+
+
+_locks_by_id: weakref.WeakValueDictionary[int, _Locks] = weakref.WeakValueDictionary()
+
+
+def _locks_of(dataset: object) -> _Locks:
+    """PyTorch's Subsets of one dataset, as from random_split, share that dataset's."""
+    while type(dataset).__name__ == "Subset" and hasattr(dataset, "dataset"):
+        dataset = dataset.dataset
+    return _locks_by_id.setdefault(id(dataset), _Locks())
+
+
 def _named_values(sample: object, names: list[str] | None) -> dict[str, object]:
     if isinstance(sample, Mapping):
         for name in names or sample:
@@ -170,14 +192,13 @@ def from_sequence(dataset: Indexable, names: Names | None = None, *, variable: N
     chosen = None if names is None else name_list(names)
     fields = _schema_of_first(dataset, chosen, name_list(variable)) if schema is None else schema_from(schema)
     maker = _SampleMaker(fields)
-    # Each process has a lock of its own, because a fork may copy one that a worker holds.
-    locks: dict[int, threading.RLock] = {}
+    locks = _locks_of(dataset)
 
     def make(index: int, _lent: _core.LentRow) -> Made:
         if thread_safe:
             return maker.from_returned(dataset[index])
         # The sample is converted under the lock too, because the dataset may use the same array for its next one.
-        with locks.setdefault(os.getpid(), threading.RLock()):
+        with locks.of_this_process():
             return maker.from_returned(dataset[index])
 
     return AnyDataset(_core.generate(len(dataset), native_schema(fields), make), [make])

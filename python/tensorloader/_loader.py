@@ -1,24 +1,29 @@
 """The loader, with the habits that Python's training loops and frameworks expect."""
 import atexit
 import operator
+import sys
 import weakref
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from . import _core
 from ._arguments import member
 from ._batch import Batch
 from ._core import BadSamples, DType, LoaderState, LoaderStats, Residency, Tail
-from ._cuda import device_converter, gpu_number
+from ._cuda import gpu_number, hand_over
 from ._dataset import AnyDataset, native_dataset
-from ._errors import Error
+from ._errors import Error, warn
 from ._options import ByLength, Mixing, Shard
-from ._outputs import Output, framework_for, host_converter
+from ._outputs import Convert, Output, framework_for, host_converter
 from ._samplers import AnySampler, Sequential, native_sampler
 from ._schema import Field, schema_of
 from ._steps import Transforms, transform_list
 
 _living_loaders: weakref.WeakSet["DataLoader"] = weakref.WeakSet()
+
+
+class _EpochSetter(NamedTuple):
+    set_epoch: Callable[[int], None]
 
 
 class DataLoader:
@@ -28,8 +33,10 @@ class DataLoader:
     options. `output` is the kind of array in a batch, and `device` is "cpu", "cuda" or one such as "cuda:1".
     """
 
+    batch_sampler = None  # Lightning looks at this in any loader that has a `sampler`.
+
     def __init__(self, data: AnyDataset, batch_size: int = 1, *, sampler: AnySampler | None = None, seed: int = 0,
-                 transforms: Transforms = (), tail: Tail | str = Tail.keep, shard: Shard | tuple[int, int] = (0, 1),
+                 transforms: Transforms = (), tail: Tail | str = Tail.keep, shard: Shard | tuple[int, int] | None = None,
                  workers: int | None = None, slots: int | None = None, prefetch_bytes: int = 1 << 30, batches_per_update: int = 1,
                  bad_samples: BadSamples | str = BadSamples.fail, batching: ByLength | None = None, mixing: Mixing | None = None,
                  output: Output = "numpy", device: object = "cpu", residency: Residency | str = Residency.automatic) -> None:
@@ -39,18 +46,18 @@ class DataLoader:
         self._gpu = gpu_number(device, output)
         order, order_function = native_sampler(Sequential() if sampler is None else sampler)
         self._sources = (data, order_function)
-        rank, world = shard
+        rank, world = Shard() if shard is None else shard
+        self._may_lack_shard = shard is None
         self._native = _core.Loader(
-            source, self._gpu, member(Residency, residency), batch_size=operator.index(batch_size), sampler=order, seed=seed,
-            transforms=transform_list(transforms), tail=member(Tail, tail), rank=rank, world=world, workers=workers, slots=slots,
-            prefetch_bytes=prefetch_bytes, batches_per_update=batches_per_update, bad_samples=member(BadSamples, bad_samples),
+            source, self._gpu, member(Residency, residency), batch_size=operator.index(batch_size), sampler=order,
+            seed=operator.index(seed), transforms=transform_list(transforms), tail=member(Tail, tail), rank=rank, world=world,
+            workers=workers, slots=slots, prefetch_bytes=prefetch_bytes, batches_per_update=batches_per_update,
+            bad_samples=member(BadSamples, bad_samples),
             batching=batching and _core.ByLength(batching.field, batching.budget, batching.window),
             mixing=mixing and _core.Mixing(mixing.image, mixing.label, mixing.mixup, mixing.cutmix))
         _living_loaders.add(self)
-        schema = self.schema()
-        self._names = [field.name for field in schema]
-        self._converters = [host_converter(output, self._framework, field) for field in schema] if self._gpu < 0 else []
-        self._convert_offsets = host_converter(output, self._framework, Field("offsets", DType.i32))
+        self._writer = self._make_writer()
+        self._final_state: LoaderState | None = None
         self._loops: weakref.WeakSet[_Loop] = weakref.WeakSet()
         self._placed_at = self.state()
         self._restored_at_end_of: int | None = None  # The epoch, if a restored state was saved after a loop's last batch.
@@ -58,17 +65,13 @@ class DataLoader:
 
     def __iter__(self) -> Iterator[Batch]:
         """A loop to the end of the epoch. If an earlier loop was left inside this epoch, it starts the next one."""
-        if self._rest_is_empty:
-            return self._empty_loop()
-        if self._has_begun_epoch():
-            current = self._native.begin_loop()
-            for loop in self._loops:
-                loop.note_skip(current)
-            self._native.set_epoch(current.epoch + 1)
-            self._note_placing()
-        loop = _Loop(self)
-        self._loops.add(loop)
-        return loop
+        self._leave_begun_epoch()
+        return _Loop(self)
+
+    @property
+    def sampler(self) -> _EpochSetter:
+        """For `loader.sampler.set_epoch(epoch)`, which is how Lightning and many programs tell a loader its epoch."""
+        return _EpochSetter(self.set_epoch)
 
     def __len__(self) -> int:
         return self.size()
@@ -78,8 +81,13 @@ class DataLoader:
 
     def next(self) -> Batch:
         """The next batch, in this epoch or the next."""
+        self._restored_at_end_of = None
         self._rest_is_empty = False
-        return self._batch_of(self._native.take(None))
+        batch = Batch()
+        self._native.take(None, self._writer, batch)
+        if self._gpu >= 0:
+            hand_over(batch, self._output, self._framework)
+        return batch
 
     def size(self) -> int:
         """The batches in a whole epoch."""
@@ -91,7 +99,7 @@ class DataLoader:
 
     def epoch(self) -> int:
         """The position's epoch. After an epoch's last batch, that is the next one."""
-        return self._native.state().epoch()
+        return self.state().epoch()
 
     def set_epoch(self, epoch: int) -> None:
         """Has the next loop be this epoch, from its start. A state that was just restored inside this epoch is kept."""
@@ -115,7 +123,7 @@ class DataLoader:
 
     def state(self) -> LoaderState:
         """The position. Any batch size, world size or number of workers can go on from it, in Python or in C++."""
-        return self._native.state()
+        return self._final_state or self._native.state()
 
     def restore(self, state: LoaderState | str) -> None:
         """Goes on from a state, or from its line of text. Another dataset size, seed or sampler is refused."""
@@ -126,7 +134,8 @@ class DataLoader:
         """The state as plain values, for a checkpoint."""
         state = self.state()
         # After a loop's last batch the position is in the next epoch, though the program around the loop is still in the old one.
-        is_at_end = state.position() == 0 and any(loop.has_only_to_end(self._native.begin_loop()) for loop in self._loops)
+        may_be_at_end = state.position() == 0 and self._final_state is None
+        is_at_end = may_be_at_end and any(loop.has_only_to_end(self._native.begin_loop()) for loop in self._loops)
         return {"state": state.to_string(), "at_end_of_loop": is_at_end or self._restored_at_end_of is not None}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
@@ -142,7 +151,8 @@ class DataLoader:
         return self._native.stats()
 
     def close(self) -> None:
-        """Ends the workers and frees the buffers now, as dropping the loader does. Batches stay valid."""
+        """Ends the workers and frees the buffers now, as dropping the loader does. Batches and the state stay valid."""
+        self._final_state = self.state()
         self._native.close()
 
     def __enter__(self) -> "DataLoader":
@@ -160,38 +170,57 @@ class DataLoader:
         self._restored_at_end_of = None
         self._rest_is_empty = False
 
-    def _empty_loop(self) -> Iterator[Batch]:
-        """Like any other loop, it changes nothing until it is asked for a batch."""
-        self._note_placing()
-        yield from ()
+    def _make_writer(self) -> _core.BatchWriter:
+        def converter(field: Field) -> Convert | None:
+            return host_converter(self._output, self._framework, field) if self._gpu < 0 else None
+
+        schema = self.schema()
+        return _core.BatchWriter([field.name for field in schema], list(map(converter, schema)), converter(Field("offsets", DType.i32)))
 
     def _has_begun_epoch(self) -> bool:
         state = self._native.state()
         return state.position() > 0 and state != self._placed_at
 
-    def _batch_of(self, taken: Any) -> Batch:
-        values, sequences, facts = taken
-        self._restored_at_end_of = None
-        batch = Batch()
-        if self._gpu < 0:
-            convert = self._convert_offsets
-            for name, convert_values, array in zip(self._names, self._converters, values):
-                batch[name] = convert_values(array)
-        else:
-            convert = device_converter(self._output, self._framework, values)
-            batch.update(zip(self._names, map(convert, values)))
-        batch._facts = facts
-        if sequences:
-            batch._sequences = {name: (convert(offsets), convert(lengths)) for name, (offsets, lengths) in sequences.items()}
-        return batch
+    def _leave_begun_epoch(self) -> None:
+        if not self._has_begun_epoch():
+            return
+        current = self._native.begin_loop()
+        for loop in self._loops:
+            loop.note_skip(current)
+        self._native.set_epoch(current.epoch + 1)
+        self._note_placing()
+
+    def _start_loop(self, loop: "_Loop") -> _core.Loop | None:
+        """Returns None if the loop has no batches, because it is the rest of an epoch that was restored at its end."""
+        self._warn_if_unsharded()
+        is_empty = self._rest_is_empty
+        self._leave_begun_epoch()
+        self._note_placing()
+        if is_empty:
+            return None
+        self._loops.add(loop)
+        return self._native.begin_loop()
+
+    def _warn_if_unsharded(self) -> None:
+        distributed = sys.modules.get("torch.distributed")
+        if not self._may_lack_shard or distributed is None or not distributed.is_available() or not distributed.is_initialized():
+            return
+        self._may_lack_shard = False
+        if distributed.get_world_size() > 1:
+            warn(f"this is one of {distributed.get_world_size()} processes, but the loader has no shard, so each gets the same batches. "
+                 "Give it shard=(rank, world), or shard=(0, 1) if that is meant.")
 
 
 class _Loop:
-    """The iterator over the rest of one epoch. It is no generator, because it must go on after a batch has raised."""
+    """The iterator over the rest of one epoch. It is no generator, because it must go on after a batch has raised.
+
+    It learns its epoch when it is first asked for a batch, because Lightning calls `set_epoch` after `iter`.
+    """
 
     def __init__(self, loader: DataLoader) -> None:
         self._loader = loader
-        self._start = loader._native.begin_loop()
+        self._take = loader._native.take
+        self._start: _core.Loop | None = None
         self._has_ended = False
         self._was_skipped = False
 
@@ -200,23 +229,30 @@ class _Loop:
 
     def __next__(self) -> Batch:
         loader = self._loader
-        taken = loader._native.take(self._start)
-        if taken is not None:
-            return loader._batch_of(taken)
+        if self._start is None and not self._has_ended:
+            self._start = loader._start_loop(self)
+        batch = Batch()
+        if self._start is not None and self._take(self._start, loader._writer, batch):
+            if loader._gpu >= 0:
+                hand_over(batch, loader._output, loader._framework)
+            return batch
         if self._was_skipped:
-            raise Error(f"another loop over this loader has begun, so this one cannot finish epoch {self._start.epoch}. "
+            raise Error("another loop over this loader has begun, so this one cannot finish its epoch. "
                         "A loader has one position: give the other loop a loader of its own.")
         self._has_ended = True
         raise StopIteration
 
     def note_skip(self, current: _core.Loop) -> None:
         """Says that the rest of the current epoch is being skipped."""
-        if (current.epoch, current.seeks) == (self._start.epoch, self._start.seeks):
+        if self._is_behind(current, 0):
             self._was_skipped = True
 
     def has_only_to_end(self, current: _core.Loop) -> bool:
         """Whether it has given its last batch, and has not been asked for another."""
-        return not self._has_ended and (current.epoch, current.seeks) == (self._start.epoch + 1, self._start.seeks)
+        return not self._has_ended and self._is_behind(current, 1)
+
+    def _is_behind(self, current: _core.Loop, epochs: int) -> bool:
+        return self._start is not None and (current.epoch, current.seeks) == (self._start.epoch + epochs, self._start.seeks)
 
 
 @atexit.register

@@ -28,28 +28,20 @@ def framework_for(output: Output) -> Any:
     return framework
 
 
-def _unchanged(array: Any) -> Any:
-    return array
-
-
 def _to_torch(torch: Any, field: Field) -> Convert:
     if field.dtype is DType.bf16:
         return lambda array: torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    if field.dtype is DType.u64:
-        return lambda array: torch.from_numpy(array.view(np.uint64))
     convert: Convert = torch.from_numpy
     return convert
 
 
-def _to_numpy(field: Field) -> Convert:
+def _to_numpy(field: Field) -> Convert | None:
     dtype = numpy_type(field.dtype)
-    # The native module gives 64-bit integers as NumPy's `longlong`, which equals int64 but which some libraries do not know.
-    needs_view = field.dtype in (DType.bf16, DType.i64, DType.u64)
-    return (lambda array: array.view(dtype)) if needs_view else _unchanged
+    return (lambda array: array.view(dtype)) if field.dtype is DType.bf16 else None
 
 
 def _to_jax(jax: Any, field: Field) -> Convert:
-    to_numpy = _to_numpy(field)
+    dtype = numpy_type(field.dtype)
 
     def convert(array: Any) -> Any:
         # Unless its 64-bit types are switched on, JAX narrows integers without a look at them.
@@ -57,13 +49,13 @@ def _to_jax(jax: Any, field: Field) -> Convert:
             narrow = np.iinfo(np.int32 if field.dtype is DType.i64 else np.uint32)
             if array.min() < narrow.min or array.max() > narrow.max:
                 raise Error(f'"{field.name}" has values beyond 32 bits, which JAX would cut off. Set its option jax_enable_x64.')
-        return jax.device_put(to_numpy(array))
+        return jax.device_put(array.view(dtype))
 
     return convert
 
 
-def host_converter(output: Output, framework: Any, field: Field) -> Convert:
-    """NumPy's arrays speak DLPack themselves."""
+def host_converter(output: Output, framework: Any, field: Field) -> Convert | None:
+    """None stands for no conversion. NumPy's arrays speak DLPack themselves."""
     if output == "torch":
         return _to_torch(framework, field)
     if output == "jax":

@@ -6,6 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 import pyarrow
 import pyarrow.parquet
 
+_SIGNATURE_BYTES = 28
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -31,12 +33,20 @@ class ParquetFile:
     _file: Any
     _batches: Iterator[Any]
 
+    def __init__(self, counts_nulls: bool) -> None:
+        """pyarrow may abort the process over damaged statistics, so they are read only for the options that use them."""
+        self._counts_nulls = counts_nulls
+
     @_failure_as_text
     def open(self, path: str) -> object:
         """Returns the schema's capsule."""
         # pyarrow would take some names for URLs, and cannot open one that is not UTF-8 by its text.
         source = pyarrow.OSFile(path.encode("utf-8", "surrogateescape"))
         self._file = pyarrow.parquet.ParquetFile(source, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
+        # pyarrow aborts the process if it is asked about an encrypted column. A file that has some signs its footer.
+        footer_bytes = int.from_bytes(source.read_at(4, source.size() - 8), "little")
+        if footer_bytes == self._file.metadata.serialized_size + _SIGNATURE_BYTES:
+            return "it has encrypted columns, which are not supported."
         return self._file.schema_arrow.__arrow_c_schema__()
 
     @_failure_as_text
@@ -49,7 +59,7 @@ class ParquetFile:
         stored = self._file.metadata.row_group(group).column(leaf)
         described = self._file.schema.column(leaf)
         is_nullable = described.max_definition_level > 0
-        statistics = stored.statistics if is_nullable else None
+        statistics = stored.statistics if is_nullable and self._counts_nulls else None
         return {"values": stored.num_values, "compressed_bytes": stored.total_compressed_size,
                 "plain_bytes": stored.total_uncompressed_size, "has_dictionary": stored.has_dictionary_page, "is_nullable": is_nullable,
                 "is_in_list": described.max_repetition_level > 0,

@@ -1,4 +1,5 @@
 """Tables from Arrow, Hugging Face, Parquet and ROOT. docs/tables.md describes their columns and options."""
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -69,7 +70,9 @@ def open_parquet(files: Paths, *, fields: TableFields = (), columns: ColumnKeys 
         from ._parquet import ParquetFile
     except ImportError as error:
         raise Error("open_parquet needs pyarrow. Run pip install pyarrow.") from error
-    return AnyDataset(_core.open_parquet(path_list(files), _table_options(fields, columns, missing, fill, categories, cache), ParquetFile))
+    options = _table_options(fields, columns, missing, fill, categories, cache)
+    make_file = functools.partial(ParquetFile, counts_nulls=member(Missing, missing) in (Missing.drop, Missing.refuse))
+    return AnyDataset(_core.open_parquet(path_list(files), options, make_file))
 
 
 def open_root(files: Paths, name: str, *, fields: TableFields = (), columns: ColumnKeys = (), missing: Missing | str = Missing.keep,

@@ -25,6 +25,8 @@ def field_for(name: str, value: ArrayLike, is_variable: bool) -> Field:
     """The field that a first sample's value suggests."""
     if isinstance(value, TEXT_TYPES):
         return Field(name, DType.u8, [variable])
+    if isinstance(value, list | tuple) and len(value) == 0:
+        raise Error(f'the first sample\'s "{name}" is empty, so it does not show a type. Give a schema.')
     try:
         stored, dtype = as_stored(value)
     except (Error, ValueError) as error:

@@ -1,4 +1,5 @@
 #include "io/pictures.hpp"
+#include "support/progress.hpp"
 #include "support/warnings.hpp"
 
 #include <tensorloader/io/image/reader.hpp>
@@ -23,6 +24,22 @@ Picture ramps(Index height, Index width) {
 tl::ImageOptions whole(Index height, Index width, const Picture& picture) {
     const double ratio = static_cast<double>(picture.width) / static_cast<double>(picture.height);
     return {height, width, tl::RandomResizedCrop{1, 1, ratio, ratio}};
+}
+
+TEST_CASE("listing and checking report their progress, and many classes keep their order") {
+    const ScratchFolder folder;
+    Doubles labels;
+    for (int label = 10; label < 60; ++label) {
+        for (const char* name : {"/a.png", "/deep/b.png"})
+            folder.write(std::to_string(label) + name, flat(label, 1).png());
+        labels.insert(labels.end(), 2, label);
+    }
+    std::optional<tl::ImageFolder> images;
+    CHECK(passes_of([&] {
+              images = tl::open_images(folder.path, {.height = 1, .width = 1, .channels = 1, .check = true});
+          }) == Words{"open_images: listing: 50 folders", "open_images: checking: 100 files"});
+    CHECK(as_doubles(*images, "image") == labels);
+    CHECK(images->label(99) == 49);
 }
 
 TEST_CASE("subfolders are classes in sorted order, and other files are passed over") {

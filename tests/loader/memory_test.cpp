@@ -47,6 +47,7 @@ TEST_CASE_TEMPLATE("nothing is allocated per batch", Arch, tl::Reference, tl::Cp
                                           {.sampler = tl::Weighted{iota(size)}}}) {
             options.batch_size = 16;
             options.workers = workers;
+            options.slots = 7; // Each slot allocates its scratch memory when it is first filled.
             options.transforms = {tl::on("image", tl::random_crop(2, 8, 1), tl::scale(2), tl::channels_first()),
                                   tl::on("x", tl::one_hot(3))};
             DataLoader loader(tl::zip(images, labels), options, Arch{});
@@ -83,6 +84,7 @@ TEST_CASE_TEMPLATE("nor is anything allocated by stages, or by datasets from dat
                                .sampler = tl::Shuffle{},
                                .transforms = {two_stages},
                                .workers = workers,
+                               .slots = 7,
                                .bad_samples = tl::BadSamples::replace},
                               Arch{});
             {
@@ -171,7 +173,7 @@ TEST_CASE("a loader over concats and subsets keeps no table of its own") {
     std::vector<tl::AnyDataset> nested{tl::concat(counting(size), tl::subset(counting(9), {3, 1, 2})),
                                        tl::split(tl::split(counting(size), 0.9).first, 0.9).first};
     for (const tl::AnyDataset& data : nested)
-        CHECK(bytes_requested_by([&] { DataLoader(data, {.workers = 0}).next(); }) < size / 4);
+        CHECK(bytes_requested_by([&] { DataLoader(data, {.workers = 0, .slots = 5}).next(); }) < size / 4);
 }
 
 TEST_CASE("a concat that is grown in a loop takes memory in proportion to its parts") {

@@ -3,6 +3,18 @@
 
 #include <future>
 
+TEST_CASE("a consumer that is asleep gets the batches of a producer that starts late") {
+    tl::PushLoader loader({{"x", DType::i64, {}}}, {.batch_size = 2, .slots = 2});
+    auto producer = std::async(std::launch::async, [&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        for (Index i = 0; i < 100; ++i) CHECK(loader.push({i}));
+        loader.close();
+    });
+    List seen;
+    for (auto& batch : loader) seen = std::move(seen) + xs(batch);
+    CHECK(seen == iota(100));
+}
+
 TEST_CASE("8 producers of a million numbered samples lose and repeat none") {
     constexpr Index each = 125000;
     tl::PushLoader loader(

@@ -121,6 +121,23 @@ TEST_CASE("the verdict follows the share of time spent waiting") {
     CHECK(tl::LoaderStats{1, 1, 3, 1}.verdict().starts_with("the loader is the bottleneck: 75.0%"));
 }
 
+TEST_CASE("the verdict advises pack for many short rows that are shuffled and not packed yet") {
+    const auto advises = [](const tl::AnyDataset& data, const tl::AnySampler& sampler) {
+        tl::LoaderStats stats = DataLoader(data, {.sampler = sampler, .workers = 0}).stats();
+        stats.batches = 1;
+        stats.wait_seconds = 1;
+        return stats.verdict().find("pack(data)") != std::string::npos;
+    };
+    const std::vector<float> values(9'000'000);
+    const tl::AnyDataset table = tl::array(values, {300'000, 30}, "x");
+    CHECK(advises(table, tl::Shuffle{}));
+    CHECK(!advises(table, tl::Sequential{}));
+    CHECK(!advises(tl::split(tl::pack(table), 0.99).first, tl::Shuffle{}));
+    CHECK(!advises(tl::array(values, {3000, 3000}, "x"), tl::Shuffle{}));
+    CHECK(!advises(counting(1000), tl::Shuffle{}));
+    CHECK(!advises(generated(9'000'000), tl::Shuffle{}));
+}
+
 TEST_CASE("the verdict of a slow loader without workers says how that comes about") {
     tl::LoaderStats stats{1, 1, 3, 1};
     check_mentions(stats.verdict(), "--bind-to none", __LINE__);

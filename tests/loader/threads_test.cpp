@@ -151,7 +151,7 @@ TEST_CASE("a caller that would wait fills a slot, and batches still come in orde
 }
 
 TEST_CASE("Cpu refills the slot that was freed last, and its views are writable") {
-    DataLoader loader(counting(10), {.workers = 0});
+    DataLoader loader(counting(10), {.workers = 0, .slots = 5}); // With that option it makes one batch at a time.
     const Index* first = nullptr;
     for (auto& batch : loader) {
         const tl::TensorView<Index> view = batch.get<Index>("x");

@@ -8,32 +8,19 @@ tensorloader_program(python_twin SOURCES twin.cpp)
 build_quickly(python_twin)
 
 set(package_folder ${PROJECT_BINARY_DIR}/python/package)
-set(common PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache TWIN_PROGRAM=$<TARGET_FILE:python_twin>)
+set(common PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache TWIN_PROGRAM=$<TARGET_FILE:python_twin> DATA_DIR=${TENSORLOADER_DATA_DIR})
 
 # python_test(name COMMAND ... [ENVIRONMENT ...])
 function(python_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
     add_test(NAME python.${name} COMMAND ${arg_COMMAND} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(python.${name} PROPERTIES LABELS "python_package;python_twin" TIMEOUT 1800
-        ENVIRONMENT "${common};PYTHONPATH=${package_folder};${arg_ENVIRONMENT}" FAIL_REGULAR_EXPRESSION "Ran 0 tests")
+        ENVIRONMENT "${common};PYTHONPATH=${package_folder};${arg_ENVIRONMENT}")
 endfunction()
 
 python_test(package COMMAND ${Python_EXECUTABLE} -m pytest --ignore test_frameworks.py)
 python_test(types COMMAND ${Python_EXECUTABLE} -m mypy --config-file ${PROJECT_SOURCE_DIR}/pyproject.toml
     --cache-dir ${CMAKE_CURRENT_BINARY_DIR}/mypy ${package_folder}/tensorloader ${PROJECT_SOURCE_DIR}/examples/python)
-
-# The package reads Parquet through pyarrow, so the tests of the C++ reader run on it too.
-set(dump ${CMAKE_CURRENT_BINARY_DIR}/dump)
-file(GENERATE OUTPUT ${dump} CONTENT "#!/bin/sh\nexec '${Python_EXECUTABLE}' '${CMAKE_CURRENT_SOURCE_DIR}/dump.py' \"$@\"\n"
-    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-set(on_the_package DUMP_PROGRAM=${dump} DATA_DIR=${TENSORLOADER_DATA_DIR} ${mpi_environment})
-set(table_tests ${Python_EXECUTABLE} -m unittest discover -v -s ../tables -p)
-python_test(parquet COMMAND ${table_tests} test_parquet.py ENVIRONMENT ${on_the_package})
-if(TENSORLOADER_LONG_TESTS AND EXISTS ${TENSORLOADER_DATA_DIR}/parquet)
-    python_test(parquet_testing COMMAND ${table_tests} test_parquet_testing.py ENVIRONMENT ${on_the_package})
-else()
-    skip(python.parquet_testing "needs scripts/test --all and TENSORLOADER_DATA_DIR")
-endif()
 
 if(TENSORLOADER_PYTHON)
     python_test(frameworks COMMAND ${TENSORLOADER_PYTHON} -m pytest test_frameworks.py test_docs.py ENVIRONMENT NEEDS_FRAMEWORKS=1)

@@ -68,8 +68,9 @@ def test_a_batch_moves_to_a_device_with_its_offsets():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning:lightning", "ignore::FutureWarning")
-@pytest.mark.parametrize("stop_after", [3, 5, 7, 10])
-def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop_after):
+@pytest.mark.parametrize(("stop_after", "save_every"), [(3, 1), (5, 1), (7, 1), (10, 1), (5, None), (10, None)])
+def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop_after, save_every):
+    """Without `save_every`, Lightning saves at each epoch's end, and does not give that state back to the loader."""
     torch = framework("torch")
     lightning = framework("lightning")
     trained = {epoch: [] for epoch in range(3)}
@@ -100,7 +101,8 @@ def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop
                 raise InterruptedError
 
     def fit(callbacks, **options):
-        saving = lightning.pytorch.callbacks.ModelCheckpoint(tmp_path, filename="{step}", every_n_train_steps=1, save_top_k=-1)
+        saving = lightning.pytorch.callbacks.ModelCheckpoint(tmp_path, filename="{step}", every_n_train_steps=save_every,
+                                                             save_top_k=-1)
         trainer = lightning.Trainer(max_epochs=3, accelerator="cpu", logger=False, enable_progress_bar=False, enable_model_summary=False,
                                     callbacks=[saving, *callbacks])
         trainer.fit(Model(), tl.DataLoader(counting(19), 4, sampler=tl.Shuffle(), output="torch"),
@@ -119,7 +121,7 @@ def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop
 def test_two_ranks_of_torchrun_see_each_sample_once_an_epoch(tmp_path):
     framework("torch")
     (tmp_path / "ranks.py").write_text("""
-import json, torch, tensorloader as tl
+import json, pytest, torch, tensorloader as tl
 torch.distributed.init_process_group("gloo")
 loader = tl.DataLoader(tl.array(range(101), "x"), 5, sampler=tl.Shuffle(), shard=tl.Shard.from_environment(), output="torch")
 for epoch in range(2):
@@ -130,6 +132,8 @@ for epoch in range(2):
         seen += step
     if torch.distributed.get_rank() == 0:
         print(json.dumps([seen.tolist(), loader.stats().samples]))
+with pytest.warns(tl.DataWarning, match="has no shard"):
+    list(tl.DataLoader(tl.array(range(3), "x")))
 torch.distributed.destroy_process_group()
 """)
     printed = [json.loads(line) for line in torchrun(2, tmp_path / "ranks.py").splitlines() if line.startswith("[[")]

@@ -49,6 +49,11 @@ def test_a_row_starts_as_zeros_and_knows_its_place():
     assert values(loader, "where") == [[4, 0, 0], [4, 1, 0], [4, 2, 0]]
 
 
+def test_a_function_cannot_both_use_its_row_and_return_a_sample():
+    with pytest.raises(tl.Error, match="Fill the row, or return"):
+        tl.generate(1, [("x", "f32", 2)], lambda index, row: row["x"] + 1)[0]
+
+
 def test_draws_depend_on_the_seed_the_epoch_and_the_position_alone():
     def drawn(epoch=0, stream=0, **options):
         loader = tl.DataLoader(tl.map_rows(counting(20), [("x", "f64")], lambda row: row.rng(stream).random()), **options)
@@ -117,7 +122,8 @@ def test_from_sequence_gives_each_sample():
     ([1, float("nan")], "the value nan"), ([np.float16(1), 1e6], "the value 1000000.0"), ([np.uint64(1), -1], "the value -1"),
     ([[1, 2], [1]], "start its shape with tl.variable"), ([np.zeros((2, 3)), np.zeros((3, 2))], "Give all samples that shape"),
     ([{"a": 1}, {"b": 1}], "lacks the field 'a'"), ([1, None], "the sample is None"), ([(1, 2), 3], "a dict or a tuple"),
-    ([1, "7"], "text"), ([], "is empty"), ([{"a": object()}], "cannot be a field")])
+    ([1, "7"], "text"), ([], "is empty"), ([{"ids": []}], "does not show a type"),
+    ([{"a": object()}], "cannot be a field")])
 def test_a_sample_that_does_not_fit_is_never_changed_to_fit(samples, words):
     with pytest.raises(tl.Error) as raised:
         list(tl.DataLoader(tl.from_sequence(samples)))
@@ -137,7 +143,9 @@ class SharedCursor:
 
 
 def test_a_sequence_is_read_by_one_thread_at_a_time_unless_it_is_thread_safe():
-    assert values(tl.DataLoader(tl.from_sequence(SharedCursor(), "x"), workers=3)) == list(range(60))
+    shared = SharedCursor()
+    for loader in [tl.DataLoader(tl.from_sequence(shared, "x"), workers=3) for _ in range(2)]:
+        assert values(loader) == list(range(60))
 
     class Meeting(list):
         def __getitem__(self, index):
@@ -193,6 +201,19 @@ def test_warnings_are_pythons_and_point_at_the_users_line():
         with warnings.catch_warnings(), pytest.raises(tl.DataWarning):
             warnings.simplefilter("error")
             call()
+
+
+def test_a_pass_reports_its_progress_and_its_handler_can_cancel_it():
+    reports = []
+    try:
+        tl.set_progress_handler(reports.append)
+        tl.pack(counting(5))
+        tl.set_progress_handler(lambda progress: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            tl.pack(counting(5))
+    finally:
+        tl.set_progress_handler(None)
+    assert reports == [("pack", "samples", 0, 5), ("pack", "samples", 5, 5)]
 
 
 def test_a_sampler_of_the_users_own():

@@ -52,6 +52,15 @@ def test_a_loop_that_another_has_cut_short_says_so():
     with pytest.raises(tl.Error, match="another loop"):
         for _ in loader:
             list(loader)
+    with pytest.raises(tl.Error, match="another loop"):
+        list(zip(loader, loader))
+
+
+def test_an_iterator_that_has_not_begun_follows_set_epoch():
+    loader = shuffled()
+    loop = iter(loader)
+    loader.sampler.set_epoch(2)
+    assert values(loop) == epochs(3)[2]
 
 
 def test_seek_and_rewind_choose_where_the_next_loop_starts():
@@ -117,6 +126,7 @@ def test_any_number_of_batches_can_be_kept_and_outlive_the_loader():
     with tl.DataLoader(counting(5000), slots=2) as loader:
         batches = list(loader)
     assert values(batches) == list(range(5000))
+    assert "epoch=1 position=0" in loader.state_dict()["state"]
     with pytest.raises(tl.Error, match="closed"):
         loader.next()
 

@@ -80,6 +80,23 @@ def test_csv(tmp_path):
     assert (chosen["features"].tolist(), chosen["ids"].dtype) == ([4], "i8")
 
 
+def test_a_large_table_of_short_rows_is_packed_when_it_is_opened_and_keeps_its_values(tmp_path):
+    rows = np.arange(300_000 * 28, dtype="f4").reshape(-1, 28) % 10
+    labels = np.arange(len(rows)) % 2
+    np.savez(tmp_path / "a.npz", features=rows, label=labels)
+    lines = [",".join([*(str(int(value)) for value in row), "no" if number % 2 == 0 else "yes"]) for number, row in enumerate(rows[:10])]
+    (tmp_path / "a.csv").write_text("\n".join(lines * 30_000))
+    tasks = []
+    tl.set_progress_handler(lambda progress: tasks.append(progress.task) if progress.done == 0 else None)
+    tables = tl.open_npz(tmp_path / "a.npz"), tl.open_csv(tmp_path / "a.csv", label=-1, header=False)
+    tl.set_progress_handler(None)
+    assert tasks == ["pack", "pack"]
+    for table in tables:
+        np.testing.assert_array_equal(tl.column(table, "features"), rows)
+        np.testing.assert_array_equal(tl.column(table, "label"), labels)
+    assert tables[1].strings(-1) == ["no", "yes"] * 150_000
+
+
 def test_images(tmp_path):
     for name in "cat/a.png", "dog/b.bmp", "owl/c.png":
         (tmp_path / name).parent.mkdir()

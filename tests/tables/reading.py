@@ -15,7 +15,7 @@ import numpy as np
 DTYPES = {"u8": "u1", "i8": "i1", "u16": "u2", "i16": "i2", "u32": "u4", "i32": "i4", "u64": "u8", "i64": "i8",
           "f16": "f2", "bf16": "u2", "f32": "f4", "f64": "f8"}
 MISSING = ["keep", "drop", "fill", "refuse"]
-PROGRAM = os.environ["DUMP_PROGRAM"]
+PROGRAM = os.environ.get("DUMP_PROGRAM")  # The tests of the Python package need none.
 
 
 def few_descriptors():

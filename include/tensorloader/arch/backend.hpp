@@ -51,6 +51,8 @@ public:
 
     Reuse reuse = Reuse::newest;
     bool uses_workers = true;
+    /// Whether a slot costs next to nothing until it is filled, so that a loader may have many.
+    bool takes_spare_slots = false;
     /// Whether a job that has a permutation may come with its indices unset. The buffers then set them when asked.
     bool shuffles = false;
     Residency residency = Residency::host;

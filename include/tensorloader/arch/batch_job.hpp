@@ -35,6 +35,9 @@ struct BatchJob {
     bool pushed = false;
     const Replacing* replacing = nullptr;   ///< If it is null, a rejected sample is an error.
     const Neighbours* neighbours = nullptr; ///< If it is null, the rows are not mixed.
+    /// If this thread makes further batches at once, this many of their indices come after `indices`, for prefetching.
+    Index following = 0;
+    bool follows_another = false; ///< Whether the batch before it was given these indices in that way.
 
     Index valid() const { return std::ssize(indices); }
 

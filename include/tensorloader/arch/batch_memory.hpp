@@ -32,6 +32,15 @@ struct BatchMemory {
         return sequences.empty() || sequences[field].offsets == nullptr ? nullptr : &sequences[field];
     }
 
+    /// What the values of the variable fields take in a batch of `rows`.
+    Index variable_bytes(const Schema& schema, Index rows) const {
+        Index bytes = 0;
+        for (std::size_t field = 0; field < sequences.size(); ++field)
+            if (sequences_of(field) != nullptr && schema[field].shape.is_variable())
+                bytes += sequences[field].entries(rows) * entry_bytes(schema[field]);
+        return bytes;
+    }
+
     /// The shape of a field's values in a batch of `rows`.
     Shape shape_of(const Schema& schema, std::size_t field, Index rows) const {
         const Shape& sample = schema[field].shape;

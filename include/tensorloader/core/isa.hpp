@@ -28,6 +28,22 @@ inline Isa best_isa() {
     return Isa::portable;
 }
 
+/// Whether the processor fetches the lines of a stream of stores early enough by itself. AMD's do from Zen 5 on, and
+/// prefetching those lines there costs a tenth of the speed.
+inline bool streams_stores() {
+#ifdef TENSORLOADER_AVX2
+    constexpr unsigned zen_5 = 26;
+    unsigned eax = 0;
+    unsigned unused = 0;
+    __builtin_cpu_init();
+    if (!__builtin_cpu_is("amd") || __get_cpuid(1, &eax, &unused, &unused, &unused) == 0) return false;
+    const unsigned family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
+    return family >= zen_5;
+#else
+    return false;
+#endif
+}
+
 /// Tells the processor that this thread is spinning.
 inline void relax() {
 #if defined(__x86_64__)

@@ -55,7 +55,9 @@ public:
         bool overflow = false;
         for (const Index extent : *this) {
             if (extent == 0) return 0;
-            overflow = overflow || product > INT64_MAX / extent;
+            // Every view of a batch comes here, and small numbers need no division.
+            const bool is_small = product <= INT32_MAX && extent <= INT32_MAX;
+            overflow = overflow || (!is_small && product > INT64_MAX / extent);
             if (!overflow) product *= extent;
         }
         if (overflow) fail_overflow();

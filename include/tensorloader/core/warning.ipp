@@ -1,31 +1,23 @@
 // Defines the entry points of warning.hpp.
 #pragma once
 
+#include <tensorloader/core/process_handler.hpp>
 #include <tensorloader/core/warning.hpp>
 
 #include <cstdio>
-#include <memory>
-#include <mutex>
+#include <utility>
 
 namespace tensorloader {
 namespace detail {
 
-struct WarningHandler {
-    std::mutex mutex;
-    /// It is shared so that a thread can go on calling it while another thread replaces it.
-    std::shared_ptr<const std::function<void(std::string_view)>> function;
-};
-
-inline WarningHandler& warning_handler() {
-    static WarningHandler handler;
+inline ProcessHandler<std::string_view>& warning_handler() {
+    static ProcessHandler<std::string_view> handler;
     return handler;
 }
 
 TENSORLOADER_COLD TENSORLOADER_ENTRY void warn(std::initializer_list<Piece> pieces) {
     const std::string message = printable(join(pieces));
-    std::unique_lock lock(warning_handler().mutex);
-    const auto function = warning_handler().function;
-    lock.unlock();
+    const auto function = warning_handler().get();
     if (function)
         (*function)(message);
     else
@@ -35,11 +27,7 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY void warn(std::initializer_list<Piece> piec
 } // namespace detail
 
 TENSORLOADER_ENTRY void set_warning_handler(std::function<void(std::string_view)> handler) {
-    using Function = std::function<void(std::string_view)>;
-    std::shared_ptr<const Function> replacement(handler ? new Function(std::move(handler)) : nullptr);
-    // The old handler is destroyed after the lock is released.
-    const std::lock_guard lock(detail::warning_handler().mutex);
-    detail::warning_handler().function.swap(replacement);
+    detail::warning_handler().set(std::move(handler));
 }
 
 } // namespace tensorloader

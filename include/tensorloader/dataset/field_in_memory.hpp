@@ -79,10 +79,9 @@ public:
         return exists_ && reinterpret_cast<std::intptr_t>(data_) % bytes == 0 && stride_ % bytes == 0;
     }
 
-    const std::byte* address_of(Index index) const {
-        const bool is_one_array = subsets_.empty() && parts_.empty();
-        return is_one_array ? data_ + index * stride_ : look_up(index);
-    }
+    bool is_one_array() const { return exists_ && subsets_.empty() && parts_.empty(); }
+
+    const std::byte* address_of(Index index) const { return is_one_array() ? data_ + index * stride_ : look_up(index); }
 
     /// The rows of these samples. The result points into `indices`, or into `room`, which must be as long.
     StoredRows locate(std::span<const Index> indices, Index* room) const {

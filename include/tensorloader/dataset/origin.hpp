@@ -73,6 +73,7 @@ struct Origin {
     bool has_gaps = false;   ///< Whether the library, and not the user, has left out samples between neighbours.
     Index random_layers = 0; ///< How many `transformed` datasets with random steps a sample has come through.
     MakeDecodeAhead decode_ahead = nullptr; ///< It is null unless reading a sample may decode a chunk.
+    bool is_packed = false;                 ///< Whether the rows that it reads are those of `pack`.
 
     FieldMeaning meaning_of(std::size_t field) const { return meanings.empty() ? nullptr : meanings[field]; }
 

@@ -40,7 +40,6 @@ public:
 
 private:
     std::shared_ptr<const CsvLayout> layout_;
-    std::vector<std::shared_ptr<const std::byte>> values_; ///< Each field's memory.
     Index missing_;
     Index dropped_;
 };

@@ -9,6 +9,7 @@
 #include <tensorloader/io/csv/assembler.hpp>
 #include <tensorloader/io/csv/layout_format.hpp>
 #include <tensorloader/io/csv/strings.hpp>
+#include <tensorloader/io/packed_if_faster.hpp>
 #include <tensorloader/io/replace_file.hpp>
 
 #include <filesystem>
@@ -60,10 +61,10 @@ inline CsvOptions with_remembered(CsvOptions options) {
 
 TENSORLOADER_ENTRY CsvTable::CsvTable(detail::csv::Assembler&& table)
     : AnyDataset(table.make_data()), layout_(std::make_shared<const CsvLayout>(std::move(table.layout))),
-      values_(std::move(table.values)), missing_(table.missing), dropped_(table.dropped) {}
+      missing_(table.missing), dropped_(table.dropped) {}
 
 TENSORLOADER_ENTRY std::vector<std::string> CsvTable::strings(const ColumnKey& column) const try {
-    return detail::csv::strings_of(*layout_, values_, size(), column);
+    return detail::csv::strings_of(*layout_, *detail_body(*this), column);
 } catch (...) {
     detail::rethrow_as_error("strings");
 }
@@ -82,6 +83,8 @@ TENSORLOADER_ENTRY CsvTable open_csv(const PathList& files, const CsvOptions& op
     } catch (...) {
         detail::rethrow_as_error(files.paths().empty() ? "open_csv" : files.paths()[0].c_str());
     }
+    // This comes after the file's text has been freed, so it needs no more memory than reading did.
+    static_cast<AnyDataset&>(*table) = detail::packed_if_faster(*table);
     // What a handler throws reaches the caller unchanged.
     for (const std::string& warning : warnings) detail::warn({warning});
     return *table;

@@ -4,6 +4,7 @@
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/open_file.hpp>
 #include <tensorloader/core/system/replacement.hpp>
@@ -98,6 +99,7 @@ inline void write_samples(const AnyDataset& data, Index sample_bytes, Replacemen
     constexpr Index bytes_per_write = 1 << 20;
     const Schema schema = data.schema();
     std::string rows;
+    ProgressReport report("save_datarepo", "samples", data.size());
     for (auto& batch : DataLoader(data, {.batch_size = 1 + bytes_per_write / sample_bytes, .workers = 0, .slots = 1})) {
         rows.clear();
         for (Index row = 0; row < batch.size(); ++row) {
@@ -108,7 +110,9 @@ inline void write_samples(const AnyDataset& data, Index sample_bytes, Replacemen
             }
         }
         file.write(rows);
+        report.advance(batch.size());
     }
+    report.finish();
 }
 
 } // namespace detail

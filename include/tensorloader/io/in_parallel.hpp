@@ -1,6 +1,7 @@
 // Work on many files or chunks at once, with the error that working on them in order would give.
 #pragma once
 
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/loader/team.hpp>
 
@@ -11,9 +12,12 @@
 
 namespace tensorloader::detail {
 
-/// Calls `function(task)` for each task. Once one has thrown, no later one is started.
-template <std::invocable<Index> Function> void in_parallel(Index tasks, const Function& function) {
+/// Calls `function(task)` for each task. Once one has thrown, no later one is started. `title` and `unit` are for the
+/// reports of progress.
+template <std::invocable<Index> Function>
+void in_parallel(const char* title, const char* unit, Index tasks, const Function& function) {
     constexpr int most_threads = 16;
+    ProgressReport report(title, unit, tasks);
     std::mutex mutex;
     Index first_failed = tasks;
     std::exception_ptr failure;
@@ -23,6 +27,7 @@ template <std::invocable<Index> Function> void in_parallel(Index tasks, const Fu
         lock.unlock();
         try {
             function(task);
+            report.advance(1);
         } catch (...) {
             lock.lock();
             if (task > first_failed) return;
@@ -31,6 +36,7 @@ template <std::invocable<Index> Function> void in_parallel(Index tasks, const Fu
         }
     });
     if (failure) std::rethrow_exception(failure);
+    report.finish();
 }
 
 } // namespace tensorloader::detail

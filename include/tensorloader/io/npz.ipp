@@ -10,6 +10,7 @@
 #include <tensorloader/io/inflated.hpp>
 #include <tensorloader/io/npz.hpp>
 #include <tensorloader/io/npz_archive.hpp>
+#include <tensorloader/io/packed_if_faster.hpp>
 
 #include <cstddef>
 #include <filesystem>
@@ -41,7 +42,7 @@ inline AnyDataset read_npz(const char* path, std::vector<std::string> names) {
     }
     std::vector<Body> parts;
     for (std::size_t i = 0; i < names.size(); ++i) parts.push_back(detail_body(archive.read(names[i], headers[i])));
-    return with_origin(make_zip(std::move(parts)), {.files = archive.hashes()});
+    return packed_if_faster(with_origin(make_zip(std::move(parts)), {.files = archive.hashes()}));
 }
 
 } // namespace detail

@@ -108,7 +108,7 @@ TENSORLOADER_ENTRY AnyDataset open_webdataset(const PathList& files, const WebDa
     const WantedFields wanted(options.fields);
     const std::vector<std::string> paths = detail::list_shards(files, {".tar", ".tar.gz", ".tgz"}, "open_webdataset");
     std::vector<ShardIndex> indices(paths.size());
-    detail::in_parallel(std::ssize(paths),
+    detail::in_parallel("open_webdataset", "files", std::ssize(paths),
                         [&](Index shard) { indices[shard] = ShardIndex(paths[shard], wanted.by_extension); });
     const Schema schema = schema_of(indices, wanted);
     return join_shards(std::move(indices), schema, options.cache);

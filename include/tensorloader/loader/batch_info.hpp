@@ -16,12 +16,11 @@ struct Position {
 /// One rank's batch. The batches of all ranks, joined, are a global batch.
 struct BatchInfo {
     Index epoch = 0;
-    Index first = 0;         ///< The offset of its first sample in the epoch's order.
-    Index valid = 0;         ///< Its samples.
-    Index size = 0;          ///< Its rows, with padding.
-    Position next{};         ///< Where the next global batch starts.
-    Index epoch_batches = 0; ///< How many this rank gets in its epoch.
-    Index first_row = 0;     ///< The row of the global batch at which it starts.
+    Index first = 0;     ///< The offset of its first sample in the epoch's order.
+    Index valid = 0;     ///< Its samples.
+    Index size = 0;      ///< Its rows, with padding.
+    Position next{};     ///< Where the next global batch starts.
+    Index first_row = 0; ///< The row of the global batch at which it starts.
 };
 
 } // namespace tensorloader::detail

@@ -22,6 +22,10 @@ public:
 /// after construction, so any number of threads call it at once, each with a slot of its own and no lock.
 class BatchMaker {
 public:
+    /// A burst is some consecutive batches that one thread makes at once. Only one of a single batch has more rows.
+    static constexpr Index most_burst_batches = 256;
+    static constexpr Index most_burst_rows = 2048;
+
     /// `batching` is null unless the options have one.
     BatchMaker(const Pipeline& pipeline, const Backend& backend, const LoaderOptions& options,
                std::unique_ptr<const Batching> batching)
@@ -32,6 +36,8 @@ public:
             const Index bytes = bytes_of(stages.output()) + (stages.is_copy() ? 0 : bytes_of(stages.source()));
             row_bytes_ += stages.sequence ? likely_sequence_bytes(stages) : bytes;
         }
+        for (std::size_t field = 0; field < data_->schema.size(); ++field)
+            if (!data_->in_memory(field)) reads_only_memory_ = false;
     }
 
     /// Names all that decides the orders, apart from the seed and the dataset's size.
@@ -41,6 +47,9 @@ public:
 
     const Schedule& schedule() const { return schedule_; }
     const DatasetBody& data() const { return *data_; }
+    bool takes_spare_slots() const { return backend_.takes_spare_slots; }
+    /// Whether the rows are gathered with no call to a dataset's `read`.
+    bool reads_only_memory() const { return reads_only_memory_; }
 
     /// Asks the sampler for an epoch's order, which maps each position of the epoch to an index of the dataset. The
     /// order must not outlive this object, because it may refer to the sampler.
@@ -60,21 +69,44 @@ public:
         return bytes / row_bytes_ / std::max<Index>(schedule_.most_rows(order), 1);
     }
 
-    /// Makes the batch that `slot.info` describes, in the slot's buffers. `order` is that of the batch's epoch. It
-    /// throws an Error if the sampler or the dataset fails.
-    void make(Slot& slot, const AnyOrder& order) const {
+    /// Returns the indices of a burst's batches end to end, in `room`, because a shuffle is several times as fast on
+    /// many at once. It returns none for a single batch, or if the sampler fails. `make` then asks it, and reports
+    /// that.
+    std::span<Index> indices_of_burst(std::span<Slot* const> burst, const AnyOrder& order,
+                                      std::span<Index> room) const {
+        Index rows = 0;
+        for (const Slot* slot : burst) rows += slot->info.valid;
+        if (burst.size() == 1 || rows == 0 || rows > std::ssize(room)) return {};
+        const std::span<Index> indices = room.first(rows);
+        const Index first = burst.front()->info.first;
+        const bool is_one_stretch = burst.back()->info.first + burst.back()->info.valid == first + rows;
+        try {
+            if (is_one_stretch)
+                order.fill(first, indices);
+            else
+                fill_each(burst, order, indices);
+        } catch (...) {
+            return {};
+        }
+        const bool is_in_range = is_surely_in_range(order) || first_out_of_range(indices) == rows;
+        return is_in_range ? indices : std::span<Index>();
+    }
+
+    /// Makes the batch that `slot.info` describes, in the slot's buffers. `order` is that of the batch's epoch. `known`
+    /// is empty, or has the indices of this batch and of the rest of its burst. It throws an Error if the sampler or
+    /// the dataset fails.
+    void make(Slot& slot, const AnyOrder& order, std::span<Index> known, bool starts_burst) const {
         const BatchInfo& info = slot.info;
         // A slot may have no memory yet. Or it was sized for a first epoch that is shorter than a batch, and a user's
         // sampler has made this one longer.
         if (!slot.buffers || info.size > slot.buffers->capacity) slot.buffers = allocate(order);
 
-        // Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
-        const bool is_surely_in_range = order.permutation() != nullptr && order.size() <= data_->size;
-
-        // First, the order turns the batch's positions into indices, unless the backend does that itself.
-        const std::span<Index> indices(slot.buffers->indices, info.valid);
+        // First, the order turns the batch's positions into indices, unless that has been done or the backend does it.
+        const bool is_known = !known.empty();
+        const std::span<Index> indices(is_known ? known.data() : slot.buffers->indices, info.valid);
+        const bool backend_shuffles = backend_.shuffles && is_surely_in_range(order);
         try {
-            if (!indices.empty() && !(is_surely_in_range && backend_.shuffles)) order.fill(info.first, indices);
+            if (!is_known && !indices.empty() && !backend_shuffles) order.fill(info.first, indices);
         } catch (...) {
             fail_nested({"the sampler failed at position ", info.first, " of epoch ", info.epoch});
         }
@@ -87,8 +119,10 @@ public:
                            .size = info.size,
                            .permutation = order.permutation(),
                            .replacing = bad_samples_ == BadSamples::replace ? &replacing : nullptr,
-                           .neighbours = mixer_ ? &slot.neighbours : nullptr};
-        if (!is_surely_in_range) check_indices(job);
+                           .neighbours = mixer_ ? &slot.neighbours : nullptr,
+                           .following = is_known ? std::ssize(known) - info.valid : 0,
+                           .follows_another = is_known && !starts_burst};
+        if (!is_known && !is_surely_in_range(order)) check_indices(job);
         if (mixer_)
             mixer_->make_neighbours(job, order, data_->size, backend_.on_host ? *backend_.on_host : backend_,
                                     slot.neighbours);
@@ -96,12 +130,15 @@ public:
         // Then the backend reads those samples, replaces any that are rejected, and runs each field's stages on them.
         // It zeroes the rows of padding.
         backend_.fill(*slot.buffers, job);
+        if (is_known) std::copy(indices.begin(), indices.end(), slot.buffers->indices);
     }
 
     /// Lets the order have a large dataset's next pages read ahead, and its finished ones released. This changes no
-    /// batch.
-    void advise_paging(const AnyOrder& order, const Progress& progress) const {
-        if (is_large_) order.advise_paging(*data_, progress);
+    /// batch. The step starts `at`, and `own` is this rank's part of it.
+    void advise_paging(const AnyOrder& order, Position at, const BatchInfo& own, Index slots, bool after_seek) const {
+        // A shuffle of the whole dataset has no pages that come next.
+        if (!is_large_ || order.permutation() != nullptr) return;
+        order.advise_paging(*data_, schedule_.progress_at(at, own, order, slots, after_seek));
     }
 
 private:
@@ -121,13 +158,33 @@ private:
         return static_cast<Index>(std::min(width * static_cast<double>(bytes_of(stages.output())), double{max_bytes}));
     }
 
-    void check_indices(const BatchJob& job) const {
+    /// A rank's batches lie apart in the order.
+    static void fill_each(std::span<Slot* const> burst, const AnyOrder& order, std::span<Index> indices) {
+        for (const Slot* slot : burst) {
+            if (slot->info.valid > 0) order.fill(slot->info.first, indices.first(slot->info.valid));
+            indices = indices.subspan(slot->info.valid);
+        }
+    }
+
+    /// Shuffle's permutation gives only indices below its size, so it needs no check if the dataset is that long.
+    bool is_surely_in_range(const AnyOrder& order) const {
+        return order.permutation() != nullptr && order.size() <= data_->size;
+    }
+
+    /// Returns the count of the indices if all are in range.
+    Index first_out_of_range(std::span<const Index> indices) const {
         // A negative index is a huge unsigned one, so one comparison checks both ends.
         const auto limit = static_cast<std::uint64_t>(data_->size);
-        const Index rows = job.valid();
+        const Index rows = std::ssize(indices);
 #pragma GCC unroll 8
         for (Index row = 0; row < rows; ++row)
-            if (static_cast<std::uint64_t>(job.indices[row]) >= limit) fail_index(job, row);
+            if (static_cast<std::uint64_t>(indices[row]) >= limit) return row;
+        return rows;
+    }
+
+    void check_indices(const BatchJob& job) const {
+        const Index row = first_out_of_range(job.indices);
+        if (row < job.valid()) fail_index(job, row);
     }
 
     [[noreturn]] TENSORLOADER_COLD void fail_index(const BatchJob& job, Index row) const {
@@ -143,6 +200,7 @@ private:
     std::uint64_t seed_;
     BadSamples bad_samples_;
     bool is_large_;
+    bool reads_only_memory_ = true;
     Index row_bytes_ = 2 * sizeof(Index); ///< In a slot, at most: two indices, the outputs and the stored rows.
 };
 

@@ -11,10 +11,6 @@ namespace tensorloader::detail {
 /// Checks a loader's options, and folds its transforms.
 SharedPipeline make_pipeline(const Body& data, const LoaderOptions& options);
 
-/// The workers of a backend that uses them, and the slots, with the defaults filled in.
-int worker_count(const LoaderOptions& options);
-int slot_count(const LoaderOptions& options, int workers);
-
 /// The position is that of the next batch to be delivered. The prefetcher's cursor runs ahead of it, and the ring holds
 /// the batches between the two. Every member may be called from any thread, and does what DataLoader's of the same name
 /// does.

@@ -6,6 +6,7 @@
 #include <tensorloader/loader/engine.hpp>
 #include <tensorloader/loader/length_order.hpp>
 #include <tensorloader/loader/length_pass.hpp>
+#include <tensorloader/loader/packing_helps.hpp>
 #include <tensorloader/loader/schedule.hpp>
 #include <tensorloader/transform/fold.hpp>
 
@@ -48,20 +49,13 @@ inline std::unique_ptr<const Batching> make_batching(const Pipeline& pipeline, c
         LengthRules(*options.batching, options.batch_size, *pipeline.fields[field].sequence, std::move(lengths)));
 }
 
-TENSORLOADER_ENTRY int worker_count(const LoaderOptions& options) {
-    constexpr int most_default_workers = 16;
-    return options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);
-}
-
-TENSORLOADER_ENTRY int slot_count(const LoaderOptions& options, int workers) {
-    return options.slots.value_or(workers + slots_beyond_workers);
-}
-
-/// The stats before the first batch.
+/// The stats before the first batch, with the defaults for `workers` and `slots` filled in.
 inline LoaderStats initial_stats(const Backend& backend, const LoaderOptions& options) {
+    constexpr int most_default_workers = 16;
     LoaderStats stats;
-    if (backend.uses_workers) stats.workers = worker_count(options);
-    stats.slots = slot_count(options, stats.workers);
+    if (backend.uses_workers)
+        stats.workers = options.workers ? *options.workers : std::min(usable_cores() - 1, most_default_workers);
+    stats.slots = options.slots.value_or(stats.workers + slots_beyond_workers);
     stats.residency = backend.residency;
     return stats;
 }
@@ -75,9 +69,12 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, st
                 {},
                 FileOrder::of(pipeline.data->origin.files)},
       meter_{initial_stats(*backend_, options)}, ring_(output_schema(pipeline.fields), backend_->reuse),
-      prefetcher_(ring_, maker_, meter_.stats.slots, meter_.stats.workers, options.prefetch_bytes),
+      prefetcher_(ring_, maker_, options, meter_.stats.slots, meter_.stats.workers),
       workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {
     check_lanes(options);
+    const bool is_shuffled = identity_.sampler != Sequential{}.fingerprint();
+    meter_.stats.detail_advises_packing =
+        is_shuffled && backend_->residency == Residency::host && packing_helps(*pipeline.data);
 }
 
 TENSORLOADER_ENTRY std::shared_ptr<Engine> Engine::make(const Pipeline& pipeline, std::unique_ptr<Backend> backend,
@@ -128,11 +125,13 @@ TENSORLOADER_ENTRY bool Engine::skip_spent_epoch(Lock& lock, bool in_loop) {
 
 /// The caller works rather than waits, if it can.
 TENSORLOADER_ENTRY void Engine::work_or_wait(Lock& lock, bool is_due, Interrupter* interrupter) {
+    const Volunteer who = is_due ? Volunteer::caller_of_cursor : Volunteer::caller;
+    const bool must_wait = !prefetcher_.try_work(lock, who) && ring_.ask_to_be_woken();
     if (interrupter == nullptr) {
-        if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait(lock);
+        if (must_wait) ring_.pool().to_consumers.wait(lock);
         return;
     }
-    if (!prefetcher_.try_work(lock, is_due)) ring_.pool().to_consumers.wait_at_most(lock, Interrupter::interval);
+    if (must_wait) ring_.pool().to_consumers.wait_at_most(lock, Interrupter::interval);
     lock.unlock();
     try {
         interrupter->check();
@@ -148,8 +147,8 @@ TENSORLOADER_ENTRY void Engine::work_or_wait(Lock& lock, bool is_due, Interrupte
 TENSORLOADER_ENTRY void Engine::replace_held_slots() {
     const Lock lock = lock_to_change();
     SlotPool& pool = ring_.pool();
-    while (pool.size() - pool.leased_count() < meter_.stats.slots) {
-        pool.add(nullptr);
+    while (pool.size() - pool.leased_count() < meter_.stats.slots + prefetcher_.ring_size().spare_slots) {
+        ring_.add(nullptr);
         pool.to_producers.notify_one();
     }
 }
@@ -160,10 +159,12 @@ TENSORLOADER_ENTRY RangeLoop Engine::begin_loop() const {
 }
 
 TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
-    const Clock::time_point asked = Clock::now();
     Interrupter* const interrupter = Interrupter::of_this_thread();
     if (interrupter != nullptr) interrupter->check();
     Lock lock = lock_to_change();
+    const int spare_slots = prefetcher_.ring_size().spare_slots;
+    const bool is_timed = !ring_.has_ready() || meter_.must_time();
+    const Clock::time_point asked = is_timed ? Clock::now() : Clock::time_point();
     while (true) {
         const bool loop_is_over = loop != nullptr && (loop->epoch != position_.epoch || loop->seeks != seeks_);
         if (loop_is_over) return {};
@@ -173,14 +174,20 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
         if (is_due) prefetcher_.start();
         if (is_due && prefetcher_.cursor_order() != nullptr) {
             if (skip_spent_epoch(lock, loop != nullptr)) continue;
-            ring_.require_unleased_slot();
+            ring_.require_unleased_slot(spare_slots);
         }
         work_or_wait(lock, is_due, interrupter);
     }
+    ring_.require_unleased_slot(spare_slots);
     position_ = ring_.front().info.next; // It advances even if `deliver` throws the batch's error.
-    prefetcher_.note_delivery();
     Lease lease = ring_.deliver();
-    workers_.set_pace(meter_.count(lease.info().valid, asked));
+    if (ring_.pool().has_free()) ring_.pool().wake_producer_if_low();
+    if (is_timed) {
+        meter_.count(lease.info().valid, asked);
+        if (meter_.stats.batches > 1) prefetcher_.pacer().note_pace(meter_.pace);
+    } else {
+        meter_.count_untimed(lease.info().valid);
+    }
     meter_.stats.rejected += std::ssize(lease.rejected());
     lock.unlock();
     lease.buffers().hand_over();
@@ -192,9 +199,9 @@ TENSORLOADER_ENTRY Lease Engine::take(const RangeLoop* loop) try {
 TENSORLOADER_ENTRY Index Engine::batches_in_epoch() const {
     const Schedule& schedule = maker_.schedule();
     Lock lock = lock_to_read();
-    if (ring_.has_claimed()) return ring_.front().info.epoch_batches;
-    if (prefetcher_.cursor_order() != nullptr) return schedule.batches(*prefetcher_.cursor_order());
     const Index epoch = position_.epoch;
+    const std::optional<Index> known = prefetcher_.batches_in(epoch);
+    if (known) return *known;
     lock = Lock(); // The sampler must not run under the lock.
     return schedule.batches(*maker_.make_order(epoch));
 }

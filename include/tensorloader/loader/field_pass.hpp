@@ -1,6 +1,7 @@
 // One pass over one field of a dataset, in order and on workers.
 #pragma once
 
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/dataset/select.hpp>
 #include <tensorloader/loader/data_loader.hpp>
 #include <tensorloader/loader/pass_options.hpp>
@@ -13,11 +14,11 @@ enum class VariableField { refused, as_entries };
 /// A pass over one field, which is found by its name.
 class FieldPass {
 public:
-    /// `caller` is named in errors.
+    /// `caller` is named in errors and in reports of progress.
     FieldPass(const AnyDataset& data, std::string_view name, const char* caller,
               VariableField variable_field = VariableField::refused)
         : data_(only(detail_body(data), name, caller)), field_(data_.schema()[0]),
-          is_variable_(field_.shape.is_variable()) {
+          is_variable_(field_.shape.is_variable()), caller_(caller) {
         if (variable_field == VariableField::refused) require_fixed(field_, caller);
         if (is_variable_) field_ = entry_of(field_);
     }
@@ -29,10 +30,13 @@ public:
 
     /// Calls `function(rows, count)` with some packed rows at a time.
     template <std::invocable<const std::byte*, Index> Function> void run(Function function) const {
+        ProgressReport report(caller_, "samples", size());
         for (auto& batch : DataLoader(data_, pass_options(*detail_body(data_)))) {
             const FieldView view = batch.field(field_.name);
             function(static_cast<const std::byte*>(view.data), view.shape[0]);
+            report.advance(batch.size());
         }
+        report.finish();
     }
 
 private:
@@ -44,6 +48,7 @@ private:
     AnyDataset data_;
     Field field_;
     bool is_variable_;
+    const char* caller_;
 };
 
 } // namespace tensorloader::detail

@@ -54,7 +54,8 @@ public:
 
 private:
     __attribute__((noinline)) void release() noexcept {
-        const bool was_last = slot_->leases.fetch_sub(1) == 1;
+        // Only the holder of a lease can add one, so the only lease need not be counted down.
+        const bool was_last = slot_->leases == 1 || slot_->leases.fetch_sub(1) == 1;
         if (!was_last || pool_->is_orphaned()) return;
         slot_->buffers->take_back();
         const Lock lock = lock_briefly(pool_->mutex);

@@ -3,6 +3,7 @@
 
 #include <tensorloader/arch/host_buffers.hpp>
 #include <tensorloader/arch/read_rows.hpp>
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/dataset/select.hpp>
 #include <tensorloader/loader/engine.hpp>
 #include <tensorloader/loader/length_pass.hpp>
@@ -61,7 +62,9 @@ TENSORLOADER_ENTRY std::vector<Index> read_lengths(const Body& data, std::size_t
     const std::shared_ptr<Engine> engine =
         Engine::make({.data = only_field, .fields = {}},
                      std::make_unique<LengthBackend>(data, field, bad_samples, lengths), options);
-    for (Index left = engine->batches_in_epoch(); left > 0; --left) engine->take(nullptr);
+    ProgressReport report("lengths", "samples", data->size);
+    for (Index left = engine->batches_in_epoch(); left > 0; --left) report.advance(engine->take(nullptr).info().valid);
+    report.finish();
     return lengths;
 }
 

@@ -3,6 +3,7 @@
 
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/host_memory.hpp>
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/dataset/records.hpp>
 #include <tensorloader/loader/data_loader.hpp>
 #include <tensorloader/loader/pass_options.hpp>
@@ -113,9 +114,15 @@ template <Dataset Data> AnyDataset pack(Data data) try {
     const AnyDataset whole(std::move(data));
     const Schema schema = whole.schema();
     const auto memory = std::make_shared<detail::PackedMemory>(whole.size(), schema);
-    for (auto& batch : DataLoader(whole, detail::pass_options(*detail_body(whole)))) memory->append(batch);
+    detail::ProgressReport report("pack", "samples", whole.size());
+    for (auto& batch : DataLoader(whole, detail::pass_options(*detail_body(whole)))) {
+        memory->append(batch);
+        report.advance(batch.size());
+    }
+    report.finish();
     detail::Origin origin = detail_body(whole)->origin;
     origin.decode_ahead = nullptr;
+    origin.is_packed = true;
     const bool has_sequences = memory->bytes() > whole.size() * memory->offsets.back();
     origin.stored_row_bytes =
         has_sequences ? static_cast<double>(memory->bytes()) / static_cast<double>(whole.size()) : 0;

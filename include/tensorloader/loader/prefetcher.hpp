@@ -2,10 +2,23 @@
 #pragma once
 
 #include <tensorloader/loader/batch_maker.hpp>
+#include <tensorloader/loader/burst.hpp>
+#include <tensorloader/loader/pacer.hpp>
 #include <tensorloader/loader/ring.hpp>
 #include <tensorloader/loader/upcoming_batches.hpp>
 
+#include <optional>
+#include <utility>
+#include <vector>
+
 namespace tensorloader::detail {
+
+/// Who is offering to work.
+enum class Volunteer {
+    worker,
+    caller,          ///< It is waiting for a batch that another thread is making.
+    caller_of_cursor ///< It is waiting for the cursor's very batch.
+};
 
 /// The cursor is the position of the first batch that has no slot yet. The prefetcher has no thread of its own: workers
 /// call `try_work`, and so does a caller who would otherwise wait. The caller of each member but the constructor holds
@@ -14,12 +27,12 @@ class Prefetcher {
 public:
     /// Orders epoch 0, and gives the ring its slots. Those beyond what may be filled ahead get their memory only if the
     /// caller comes to hold that many batches.
-    Prefetcher(Ring& ring, const BatchMaker& maker, int slots, int workers, Index prefetch_bytes)
-        : ring_(ring), maker_(maker), order_(maker.make_order(0)) {
-        constexpr Index fewest_ahead = 2;
-        const Index fitting = std::max(maker_.batches_in(prefetch_bytes, *order_), fewest_ahead);
-        most_ahead_ = static_cast<int>(std::min<Index>(fitting, slots));
-        for (int i = 0; i < slots; ++i) ring_.pool().add(i < most_ahead_ ? maker_.allocate(*order_) : nullptr);
+    Prefetcher(Ring& ring, const BatchMaker& maker, const LoaderOptions& options, int slots, int workers)
+        : ring_(ring), maker_(maker), order_(maker.make_order(0)),
+          size_(choose_ring_size(maker, *order_, options, slots, workers)), pacer_(ring.pool(), size_, workers),
+          passed_epochs_(slots + 1) {
+        for (int i = 0; i < slots + size_.spare_slots; ++i)
+            ring_.add(i < size_.most_ahead ? maker_.allocate(*order_) : nullptr);
         const DatasetBody& data = maker_.data();
         if (data.origin.decode_ahead == nullptr) return;
         std::unique_ptr<DecodeAhead> decode_ahead = data.origin.decode_ahead(data, workers + 1);
@@ -54,21 +67,27 @@ public:
         relock(lock);
     }
 
-    /// Says that a batch has left the ring. If the bytes ahead are what holds the workers back, one can now go on.
-    void note_delivery() {
-        if (most_ahead_ < ring_.pool().size()) ring_.pool().to_producers.notify_one();
+    Pacer& pacer() { return pacer_; }
+    const RingSize& ring_size() const { return size_; }
+
+    /// The batches in the cursor's epoch or in one that the ring still has some of, if its order has been made.
+    std::optional<Index> batches_in(Index epoch) const {
+        if (epoch == cursor_.epoch) return order_ ? std::optional(maker_.schedule().batches(*order_)) : std::nullopt;
+        const PassedEpoch& passed = passed_epochs_[epoch % std::ssize(passed_epochs_)];
+        return passed.epoch == epoch ? std::optional(passed.batches) : std::nullopt;
     }
 
     /// The order of the cursor's epoch, or null if it has not been made yet.
     const AnyOrder* cursor_order() const { return order_.get(); }
 
-    /// Does one piece of work, which is to order the cursor's epoch, decode a chunk or make the cursor's batch. It
+    /// Does one piece of work, which is to order the cursor's epoch, decode a chunk or make a burst of batches. It
     /// returns false if there is none to do now. The lock is released while a user's code runs: the sampler, the
     /// dataset, and the destructors of orders and exceptions.
     ///
-    /// `is_due` says that the caller is waiting for the cursor's very batch. Only such a caller gets the exception of a
+    /// Only a caller who is waiting for the cursor's very batch gets the exception of a
     /// sampler that cannot order the epoch. For anyone else that epoch is no work, once it has failed.
-    bool try_work(Lock& lock, bool is_due) {
+    bool try_work(Lock& lock, Volunteer who) {
+        const bool is_due = who == Volunteer::caller_of_cursor;
         if (is_held_) return false;
         if (!order_) {
             if (is_ordering_ || (order_failed_ && !is_due)) return false;
@@ -76,9 +95,9 @@ public:
             return true;
         }
         if (decode_ahead_ && try_decoding(lock, /*is_idle=*/false)) return true;
-        const bool has_room = ring_.pool().has_free() && ring_.pool().in_ring_count() < most_ahead_;
-        if (!has_room || !maker_.schedule().has_batch(cursor_.offset, *order_)) return false;
-        make_next_batch(lock);
+        const int batches = next_burst_length(who);
+        if (batches == 0) return false;
+        make_burst(lock, batches);
         return true;
     }
 
@@ -89,6 +108,11 @@ public:
     }
 
 private:
+    struct PassedEpoch {
+        Index epoch = -1;
+        Index batches = 0;
+    };
+
     bool try_decoding(Lock& lock, bool is_idle) {
         std::shared_ptr<const AnyOrder> order = order_;
         const UpcomingBatches upcoming(maker_.schedule(), *order, cursor_, maker_.data().size);
@@ -149,43 +173,51 @@ private:
         relock(lock);
     }
 
-    void make_next_batch(Lock& lock) {
-        // Under the lock, the batch gets its slot and its turn, and the cursor goes past it.
+    /// How many batches to make now, which is 0 if there is no room or the epoch has none left.
+    int next_burst_length(Volunteer who) const {
+        const SlotPool& pool = ring_.pool();
+        // A discarded slot that is still being filled takes memory, but is no batch ahead of the caller.
+        const int room = std::min(
+            {pool.free_count(), size_.most_ahead - pool.in_ring_count(), pacer_.depth() - ring_.claimed_count()});
+        if (room <= 0 || !maker_.schedule().has_batch(cursor_.offset, *order_)) return 0;
+        // A user's dataset may be slow over a later batch, which must not hold up the one that the caller wants.
+        if (who != Volunteer::worker && !maker_.reads_only_memory()) return 1;
+        if (who != Volunteer::caller_of_cursor && room < pacer_.burst_length()) return 0;
+        const Index left = maker_.schedule().steps_from(cursor_.offset, *order_);
+        return static_cast<int>(std::min<Index>({pacer_.burst_length(), room, left}));
+    }
+
+    void make_burst(Lock& lock, int batches) {
+        // Under the lock, the batches get their slots and their turns, and the cursor goes past them.
         std::shared_ptr<const AnyOrder> order = order_;
         const Schedule& schedule = maker_.schedule();
-        Slot& slot = ring_.claim();
-        slot.info = schedule.batch_at(cursor_, *order);
-        const Progress progress = schedule.progress_at(cursor_, slot.info, *order, ring_.pool().size(), after_seek_);
-        after_seek_ = false;
+        const Position start = cursor_;
+        Burst burst(ring_, maker_, batches);
+        const bool follows_seek = std::exchange(after_seek_, false);
         if (decode_ahead_) decode_ahead_->advance();
-        set_cursor(slot.info.next);
-        // After an epoch's last batch, another worker can start to order the next epoch.
-        if (!order_) ring_.pool().to_producers.notify_one();
+        set_cursor(schedule.batch_at(schedule.after(start, batches - 1, *order), *order).next);
+        if (!order_) passed_epochs_[start.epoch % std::ssize(passed_epochs_)] = {start.epoch, schedule.batches(*order)};
+        // Another worker can order the next epoch, or use the room that is left.
+        if (!order_ || next_burst_length(Volunteer::worker) > 0) ring_.pool().to_producers.notify_one();
 
         lock.unlock();
-        std::exception_ptr error;
-        try {
-            maker_.advise_paging(*order, progress);
-            maker_.make(slot, *order);
-        } catch (...) {
-            error = std::current_exception();
-        }
+        const bool is_timed = size_.spare_slots > 0;
+        const Clock::time_point began = is_timed ? Clock::now() : Clock::time_point();
+        burst.fill(*order, start, size_.most_ahead, follows_seek);
+        const Clock::duration taken = is_timed ? Clock::now() - began : Clock::duration();
         order = nullptr;
         relock(lock);
-        // The caller gets the error at this batch's turn. A discarded batch has none, so its error is destroyed here.
-        if (!slot.discarded) std::swap(slot.error, error);
-        ring_.publish(slot);
-        if (!error) return;
-        lock.unlock();
-        error = nullptr;
-        relock(lock);
+        if (is_timed && burst.is_whole()) pacer_.note_making(taken, batches, burst.most_variable_bytes());
     }
 
     Ring& ring_;
     const BatchMaker& maker_;
-    int most_ahead_; ///< The most slots that may be in the ring at once.
     Position cursor_;
-    std::shared_ptr<const AnyOrder> order_;     ///< Of the cursor's epoch, once it is made.
+    std::shared_ptr<const AnyOrder> order_; ///< Of the cursor's epoch, once it is made.
+    RingSize size_;
+    Pacer pacer_;
+    /// The last few that the cursor has left, each at its number modulo the size, because their orders are gone.
+    std::vector<PassedEpoch> passed_epochs_;
     bool is_ordering_ = false;                  ///< Whether some thread is making an order now.
     bool order_failed_ = false;                 ///< Whether the sampler threw for the cursor's epoch.
     bool after_seek_ = false;                   ///< Whether no batch has been claimed since the last seek.

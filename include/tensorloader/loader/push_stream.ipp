@@ -26,7 +26,7 @@ TENSORLOADER_ENTRY PushStream::Prepared PushStream::prepare(const Schema& schema
 TENSORLOADER_ENTRY PushStream::PushStream(Prepared prepared, std::unique_ptr<Backend> backend, PushOptions options)
     : options_(std::move(options)), staging_(std::move(prepared.staging)), backend_(std::move(backend)),
       ring_(output_schema(prepared.pipeline->fields), backend_->reuse) {
-    for (int i = 0; i < options_.slots; ++i) pool().add(backend_->allocate(options_.batch_size));
+    for (int i = 0; i < options_.slots; ++i) ring_.add(backend_->allocate(options_.batch_size));
     pool().has_threads = true;
     meter_.stats.slots = options_.slots;
 }
@@ -159,12 +159,10 @@ TENSORLOADER_ENTRY Lease PushStream::take(const RangeLoop* /*loop*/) {
             return {};
         }
         ring_.require_unleased_slot();
-        if (!try_make_batch(lock)) pool().to_consumers.wait(lock);
+        if (!try_make_batch(lock) && ring_.ask_to_be_woken()) pool().to_consumers.wait(lock);
     }
     Lease lease = ring_.deliver();
     meter_.count(lease.info().valid, asked);
-    // If that was the last batch, the other consumers must learn that the stream has ended.
-    if (closed_) pool().to_consumers.notify_all();
     lock.unlock();
     lease.buffers().hand_over();
     return lease;

@@ -6,7 +6,7 @@
 namespace tensorloader::detail {
 
 /// The queue of the slots that have been claimed from a pool and not yet delivered. The ring does not know what fills
-/// them. The caller of each member but `lock` and `pool` holds the lock.
+/// them. The caller of each member but `lock`, `pool` and `publish_without_lock` holds the lock.
 class Ring {
 public:
     Ring(Schema schema, Reuse reuse) : pool_(SlotPool::make(std::move(schema), reuse)) {}
@@ -14,31 +14,56 @@ public:
     Lock lock() const { return lock_briefly(pool_->mutex); }
     SlotPool& pool() const { return *pool_; }
 
+    /// Adds a free slot to the pool.
+    void add(std::unique_ptr<Buffers> buffers) {
+        queue_.reserve(pool_->size() + 1);
+        pool_->add(std::move(buffers));
+    }
+
     /// Gives a free slot the next turn.
     Slot& claim() {
         Slot& slot = pool_->take_free();
+        // A consumer that has begun to wait had no slot to ask about.
+        if (queue_.empty()) pool_->to_consumers.notify_all();
         queue_.push_back(slot);
         return slot;
     }
 
     /// Says that a claimed slot has been filled, or has an error.
-    void publish(Slot& slot) {
-        if (slot.discarded) {
-            pool_->put_back(slot);
-            return;
-        }
-        slot.ready = true;
-        if (&slot == &queue_.front()) pool_->to_consumers.notify_all();
+    void publish(Slot& slot) { follow_up(slot, slot.state.exchange(Slot::State::ready)); }
+
+    /// The same for a slot without an error, from a thread that does not hold the lock. It takes that only if it must.
+    void publish_without_lock(Slot& slot) {
+        const Slot::State before = slot.state.exchange(Slot::State::ready);
+        if (before == Slot::State::unready) return;
+        const Lock held = lock();
+        follow_up(slot, before);
     }
 
     /// Whether the slot whose turn it is can be delivered.
-    bool has_ready() const { return !queue_.empty() && queue_.front().ready; }
+    bool has_ready() const { return !queue_.empty() && queue_.front().state == Slot::State::ready; }
     bool has_claimed() const { return !queue_.empty(); }
+    /// The slots that are waiting for their turn, which leaves out discarded ones that are still being filled.
+    int claimed_count() const { return static_cast<int>(queue_.size()); }
     const Slot& front() const { return queue_.front(); }
+
+    /// A consumer calls this before it waits, so that it is woken when the next slot is ready. It returns false if that
+    /// slot has just become so, and there is nothing to wait for.
+    bool ask_to_be_woken() {
+        if (queue_.empty()) return true;
+        Slot::State found = Slot::State::unready;
+        queue_.front().state.compare_exchange_strong(found, Slot::State::awaited);
+        return found != Slot::State::ready;
+    }
 
     /// Leases the ready slot, or throws its error. Either way its turn is over.
     Lease deliver() {
         Slot& slot = queue_.pop_front();
+        // Another core has written the slots that follow, and fetching one takes longer than a small batch's delivery.
+        constexpr std::size_t fetched_ahead = 3;
+        if (queue_.size() > fetched_ahead) queue_[fetched_ahead].prefetch();
+        // Other consumers that were waiting for this slot must now ask about the next.
+        pool_->to_consumers.notify_all();
         if (!slot.error) return {pool_, slot};
         const std::exception_ptr error = slot.error;
         pool_->put_back(slot);
@@ -50,27 +75,29 @@ public:
     /// lock.
     void discard(std::vector<std::exception_ptr>* errors = nullptr) {
         while (!queue_.empty()) {
-            if (errors != nullptr && front().ready && front().error) errors->push_back(front().error);
+            if (errors != nullptr && has_ready() && front().error) errors->push_back(front().error);
             Slot& slot = queue_.pop_front();
-            if (slot.ready)
-                pool_->put_back(slot);
-            else
-                slot.discarded = true;
+            if (slot.state.exchange(Slot::State::discarded) == Slot::State::ready) pool_->put_back(slot);
         }
     }
 
-    /// Throws if waiting for a slot could never end.
-    void require_unleased_slot() const {
-        if (pool_->leased_count() == pool_->size())
-            fail({"all ", pool_->size(),
+    /// Throws if the caller holds as many slots as it may, which are all but the `spare` ones.
+    void require_unleased_slot(int spare = 0) const {
+        if (pool_->leased_count() >= pool_->size() - spare)
+            fail({"all ", pool_->size() - spare,
                   " slots are held by batches, so no new one can be made. Drop a batch first, keep "
                   "batch.clone() in its place, or raise the option slots. A tensor that shares a batch holds its slot "
                   "too."});
     }
 
 private:
+    void follow_up(Slot& slot, Slot::State before_publishing) {
+        if (before_publishing == Slot::State::discarded) pool_->put_back(slot);
+        if (before_publishing == Slot::State::awaited) pool_->to_consumers.notify_all();
+    }
+
     std::shared_ptr<SlotPool> pool_;
-    SlotList queue_;
+    SlotQueue queue_;
 };
 
 } // namespace tensorloader::detail

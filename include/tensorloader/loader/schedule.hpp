@@ -78,7 +78,6 @@ public:
         info.first_row = info.first - at.offset;
         info.valid = units.start_of(own_first + own_count) - info.first;
         info.size = tail_ == Tail::pad ? batch_size_ : info.valid;
-        info.epoch_batches = batches(order);
         // nvcc 13.0 crashes on a conditional between two aggregates inside a braced return, so this is an `if`.
         info.next = {at.epoch, units.start_of(first + in_step)};
         if (!has_step(first + in_step, units.count())) info.next = {at.epoch + 1, 0};

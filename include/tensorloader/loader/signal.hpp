@@ -37,28 +37,23 @@ public:
     /// Waits for a notification. It may return early, so call it in a loop.
     void wait(Lock& lock, bool spins = true) {
         if (spins && spin_until_notified(lock)) return;
+        ++sleeping_;
         sleepers_.wait(lock);
+        --sleeping_;
     }
 
     /// Waits in the same way, and no longer than `longest`.
     void wait_at_most(Lock& lock, Clock::duration longest) {
-        if (!spin_until_notified(lock)) sleepers_.wait_for(lock, longest);
+        if (!spin_until_notified(lock)) wait_until(lock, Clock::now() + longest);
     }
 
     /// Waits in the same way, without spinning, and no longer than until `deadline`.
-    void wait_until(Lock& lock, Clock::time_point deadline) { sleepers_.wait_until(lock, deadline); }
-
-    void notify_one() {
-        count_notification();
-        sleepers_.notify_one();
+    void wait_until(Lock& lock, Clock::time_point deadline) {
+        ++sleeping_;
+        sleepers_.wait_until(lock, deadline);
+        --sleeping_;
     }
 
-    void notify_all() {
-        count_notification();
-        sleepers_.notify_all();
-    }
-
-private:
     /// Gives the lock up for at most `spin_time`, and returns whether there was a notification meanwhile.
     bool spin_until_notified(Lock& lock) {
         const unsigned before = notifications();
@@ -69,11 +64,23 @@ private:
         return notifications() != before;
     }
 
+    void notify_one() {
+        count_notification();
+        if (sleeping_ > 0) sleepers_.notify_one();
+    }
+
+    void notify_all() {
+        count_notification();
+        if (sleeping_ > 0) sleepers_.notify_all();
+    }
+
+private:
     unsigned notifications() const { return notifications_.load(std::memory_order_relaxed); }
     /// The lock keeps other writers out, so a plain store is enough.
     void count_notification() { notifications_.store(notifications() + 1, std::memory_order_relaxed); }
 
     std::atomic<unsigned> notifications_{0}; ///< It is atomic because spinning threads read it without the lock.
+    int sleeping_ = 0;                       ///< It spares a call when there is nobody to wake.
     std::condition_variable sleepers_;
 };
 

@@ -13,16 +13,28 @@ namespace tensorloader::detail {
 
 /// A slot is used over and over. It is free, then claimed by the thread that fills it, then ready, then leased to the
 /// caller, and then free again.
-struct Slot {
+struct alignas(cache_line) Slot {
+    enum class State {
+        unready,  ///< It is free, or is being filled.
+        awaited,  ///< It is being filled, and a consumer is waiting for it.
+        ready,    ///< It has its batch or its error.
+        discarded ///< Its batch is no longer wanted, though a thread may still be making it.
+    };
+
+    /// Fetches the members that a delivery uses, which come first.
+    void prefetch() const {
+        __builtin_prefetch(&state);
+        __builtin_prefetch(&rejected);
+    }
+
+    // These two are atomic because they change without the pool's lock too.
+    std::atomic<State> state{State::unready};
+    std::atomic<int> leases{0};
     std::unique_ptr<Buffers> buffers{};
+    std::exception_ptr error{};        ///< Set if the batch could not be made.
     BatchInfo info{};                  ///< Which batch it holds.
     std::vector<Rejection> rejected{}; ///< The rows of that batch which hold a replacement.
     Neighbours neighbours{};           ///< If the rows are mixed, those that it needs from other batches.
-    std::exception_ptr error{};        ///< Set if the batch could not be made.
-    bool ready = false;                ///< Whether it has its batch or its error.
-    bool discarded = false;            ///< Whether its batch is no longer wanted, though a thread is still making it.
-    std::atomic<int> leases{0};        ///< It is atomic because leases are added and ended without the pool's lock.
-    Slot* next = nullptr;              ///< The slot after this one in the SlotList that it is in.
 };
 
 } // namespace tensorloader::detail

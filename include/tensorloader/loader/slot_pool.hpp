@@ -3,9 +3,10 @@
 
 #include <tensorloader/core/system/fork_detector.hpp>
 #include <tensorloader/loader/signal.hpp>
-#include <tensorloader/loader/slot_list.hpp>
+#include <tensorloader/loader/slot_queue.hpp>
 
 #include <forward_list>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -32,6 +33,8 @@ public:
     /// Adds a free slot with this memory. A slot without memory is taken only when no other is free, and whoever takes
     /// it gives it some.
     void add(std::unique_ptr<Buffers> buffers) {
+        free_.reserve(size_ + 1);
+        never_used_.reserve(size_ + 1);
         Slot& slot = slots_.emplace_front();
         slot.buffers = std::move(buffers);
         if (slot.buffers)
@@ -57,8 +60,7 @@ public:
 
     /// Makes a slot that is not leased free again, and wakes threads that may be waiting for one.
     __attribute__((noinline)) void put_back(Slot& slot) {
-        slot.ready = false;
-        slot.discarded = false;
+        slot.state.store(Slot::State::unready, std::memory_order_relaxed);
         slot.error = nullptr;
         if (closed_) slot.buffers = nullptr;
         if (reuse_ == Reuse::newest)
@@ -66,9 +68,13 @@ public:
         else
             free_.push_back(slot);
         ++free_count_;
-        if (should_wake_producer()) to_producers.notify_one();
+        wake_producer_if_low();
         // A consumer that is waiting for a batch can make it itself, now that there is a slot for it.
         to_consumers.notify_all();
+    }
+
+    void wake_producer_if_low() {
+        if (in_ring_count() <= wakes_producer_at) to_producers.notify_one();
     }
 
     /// Lease calls this when a slot gets its first lease.
@@ -95,23 +101,16 @@ public:
     std::mutex mutex;
     Signal to_producers;
     Signal to_consumers;
-    bool has_threads = false;         ///< Whether other threads use the pool. It is set before they start.
-    bool producer_is_napping = false; ///< Whether a producer will soon wake by its own clock and look for free slots.
+    bool has_threads = false; ///< Whether other threads use the pool. It is set before they start.
+    /// A slot that becomes free wakes a producer only if no more than this many are in the ring.
+    int wakes_producer_at = std::numeric_limits<int>::max();
 
 private:
     SlotPool(Schema fields, Reuse reuse) : schema(std::move(fields)), reuse_(reuse) {}
 
-    /// Waking a producer costs the consumer time. So while one is napping, another is woken only if the ring is nearly
-    /// empty or many slots are free.
-    bool should_wake_producer() const {
-        constexpr int fewest_in_ring = 2;
-        constexpr int most_free = 3;
-        return !producer_is_napping || in_ring_count() < fewest_in_ring || free_count_ > most_free;
-    }
-
     std::forward_list<Slot> slots_; ///< All of them. This list never changes a slot's address.
-    SlotList free_;                 ///< The next to be filled is at the front.
-    SlotList never_used_;           ///< The free slots that have no memory yet.
+    SlotQueue free_;                ///< The next to be filled is at the front.
+    SlotQueue never_used_;          ///< The free slots that have no memory yet.
     Reuse reuse_;
     int size_ = 0;
     int free_count_ = 0;

@@ -26,6 +26,7 @@ struct LoaderStats {
     int slots = 0;
     Residency residency = Residency::host; ///< Where batches are gathered from. Never `automatic`.
     Index rejected = 0;                    ///< The rows that took a replacement. A structured binding leaves it out.
+    bool detail_advises_packing = false;   ///< For the library's own code: whether the verdict names `pack`.
 
     /// The share of the time spent waiting for data, from 0 to 1.
     double wait_fraction() const { return wait_seconds > 0 ? wait_seconds / (wait_seconds + caller_seconds) : 0; }
@@ -56,11 +57,14 @@ private:
         constexpr int half = 500;
         if (per_mille < noticeable) return detail::join({"the loader keeps up: ", waiting});
         const char* judgement = per_mille < half ? "the loader slows the loop" : "the loader is the bottleneck";
+        const char* remedy =
+            detail_advises_packing
+                ? "; give the loader pack(data), whose short rows are faster to shuffle, or more workers"
+                : "; try more workers, or cheaper reads and steps";
         const char* no_workers =
             "; there are no workers, which is the default for a process that is bound to one core, "
             "as mpirun's are without --bind-to none";
-        return detail::join({judgement, ": ", waiting, "; try more workers or slots, pack, or cheaper reads",
-                             workers == 0 ? no_workers : ""});
+        return detail::join({judgement, ": ", waiting, remedy, workers == 0 ? no_workers : ""});
     }
 };
 
@@ -70,23 +74,38 @@ namespace detail {
 struct Meter {
     using Time = std::chrono::steady_clock::time_point;
 
-    /// Counts a batch that the caller asked for at the time `asked`, and that is delivered now. Returns the time that
-    /// the caller spent on the batch before it.
-    Time::duration count(Index samples, Time asked) {
+    /// Reading the clock takes as long as delivering a batch that is ready. So in a fast loop only some of those are
+    /// timed, and the time of the others counts as the caller's.
+    bool must_time() const {
+        constexpr std::chrono::microseconds fast_pace{2};
+        constexpr Index most_untimed = 31;
+        return stats.batches < 2 || pace > fast_pace || untimed == most_untimed;
+    }
+
+    void count_untimed(Index samples) {
+        ++untimed;
+        ++stats.batches;
+        stats.samples += samples;
+    }
+
+    /// Counts a batch that the caller asked for at the time `asked`, and that is delivered now.
+    void count(Index samples, Time asked) {
         using Seconds = std::chrono::duration<double>;
         // With several callers, one may have asked before the last batch was delivered to another.
         const bool follows_a_batch = stats.batches > 0 && asked > delivered;
         const Time::duration in_caller = follows_a_batch ? asked - delivered : Time::duration();
         delivered = Time::clock::now();
+        pace = in_caller / (std::exchange(untimed, 0) + 1);
         ++stats.batches;
         stats.samples += samples;
         stats.caller_seconds += Seconds(in_caller).count();
         stats.wait_seconds += Seconds(delivered - asked).count();
-        return in_caller;
     }
 
     LoaderStats stats{};
-    Time delivered{}; ///< When the last batch was.
+    Time delivered{};      ///< When the last batch that was timed was.
+    Index untimed = 0;     ///< The batches since then.
+    Time::duration pace{}; ///< What the caller spent on each batch before it.
 };
 
 } // namespace detail

@@ -1,7 +1,6 @@
 // A loader's own threads.
 #pragma once
 
-#include <tensorloader/loader/idle_policy.hpp>
 #include <tensorloader/loader/interrupter.hpp>
 #include <tensorloader/loader/prefetcher.hpp>
 
@@ -14,7 +13,7 @@ namespace tensorloader::detail {
 class Workers {
 public:
     Workers(Ring& ring, Prefetcher& prefetcher, const Backend& backend, int count)
-        : ring_(ring), prefetcher_(prefetcher), backend_(backend), idle_(ring.pool()), threads_(count) {
+        : ring_(ring), prefetcher_(prefetcher), backend_(backend), threads_(count) {
         ring_.pool().has_threads = count > 0;
         int started = 0;
         try {
@@ -27,9 +26,6 @@ public:
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
     ~Workers() { stop(); }
-
-    /// Tells how long the caller spent on its last batch. The caller holds the ring's lock.
-    void set_pace(Clock::duration pace) { idle_.set_pace(pace); }
 
     bool is_own_thread() const {
         for (const std::thread& thread : threads_)
@@ -51,10 +47,10 @@ private:
         Lock lock = ring_.lock();
         int naps = 0;
         while (!stopping_) {
-            if (prefetcher_.try_work(lock, /*is_due=*/false) || prefetcher_.try_idle_work(lock))
+            if (prefetcher_.try_work(lock, Volunteer::worker) || prefetcher_.try_idle_work(lock))
                 naps = 0;
             else
-                idle_.wait(lock, naps);
+                prefetcher_.pacer().idle(lock, naps);
         }
         own_loader_is_stopping = nullptr;
         // Releasing the engine destroys this object and the mutex, so the lock goes first.
@@ -64,8 +60,11 @@ private:
 
     /// Waits for the batches that are being made. Nothing will be filled after that, so it closes the pool too.
     void stop() noexcept {
+        // An error's destructor is a user's code, and must not hold up a thread that is giving a batch back.
+        std::vector<std::exception_ptr> errors;
         Lock lock = ring_.lock();
         stopping_ = true;
+        ring_.discard(&errors);
         ring_.pool().to_producers.notify_all();
         lock.unlock();
         for (std::thread& thread : threads_) {
@@ -74,10 +73,7 @@ private:
             else if (thread.joinable())
                 thread.join();
         }
-        // An error's destructor is a user's code, and must not hold up a thread that is giving a batch back.
-        std::vector<std::exception_ptr> errors;
         lock.lock();
-        ring_.discard(&errors);
         ring_.pool().close();
         lock.unlock();
     }
@@ -85,7 +81,6 @@ private:
     Ring& ring_;
     Prefetcher& prefetcher_;
     const Backend& backend_;
-    IdlePolicy idle_;
     std::atomic<bool> stopping_{false}; ///< It is atomic because a dataset may read it without the lock.
     std::shared_ptr<void> engine_to_release_;
     std::vector<std::thread> threads_;

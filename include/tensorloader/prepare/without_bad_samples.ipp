@@ -1,6 +1,7 @@
 // Defines the entry point of without_bad_samples.hpp.
 #pragma once
 
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/dataset/split.hpp>
 #include <tensorloader/dataset/subset.hpp>
 #include <tensorloader/dataset/tile.hpp>
@@ -59,11 +60,14 @@ TENSORLOADER_ENTRY AnyDataset make_without_bad_samples(const Body& source) try {
     LoaderOptions options = pass_options(*detail_body(marks));
     options.bad_samples = BadSamples::replace; // Under `fail`, an image folder throws instead of rejecting.
     std::vector<Index> good;
+    ProgressReport report("without_bad_samples", "samples", source->size);
     for (auto& batch : DataLoader(marks, options)) {
         const std::uint8_t* is_rejected = batch.get<std::uint8_t>("rejected").data();
         for (Index row = 0; row < batch.size(); ++row)
             if (is_rejected[row] == 0) good.push_back(batch.indices()[row]);
+        report.advance(batch.size());
     }
+    report.finish();
     if (good.empty() && source->size > 0) fail_all_rejected(*source);
     return make_subset(source, std::move(good), ChosenBy::library);
 } catch (...) {

@@ -109,8 +109,14 @@ private:
             plane.ahead_stride = std::min(longest_ahead_stride, divide_up(stored_bytes_, vectors_per_sample));
         }
 
+        // Drawing a window is a long chain of multiplications. Those of several samples overlap, and are ready in time.
+        constexpr Index drawn_at_once = 16;
+        Window windows[drawn_at_once];
         for (Index row = 0; row < job.rows.count; ++row) {
-            const Window window = geometry_.window(job.sample_key(row));
+            if (row % drawn_at_once == 0)
+                for (Index i = 0; i < std::min(drawn_at_once, job.rows.count - row); ++i)
+                    windows[i] = geometry_.window(job.sample_key(row + i));
+            const Window& window = windows[row % drawn_at_once];
             const Placement placement(window, geometry_);
             plane.stored = job.rows[row];
             plane.ahead = job.rows.ahead(row, distance);

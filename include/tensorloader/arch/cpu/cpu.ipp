@@ -13,7 +13,7 @@ namespace tensorloader::detail {
 /// Keeps each slot in host memory, and has a Filler make the batches there.
 class CpuBackend final : public Backend {
 public:
-    CpuBackend(const SharedPipeline& pipeline, Isa isa) : filler_(pipeline, isa) {}
+    CpuBackend(const SharedPipeline& pipeline, Isa isa) : filler_(pipeline, isa) { takes_spare_slots = true; }
 
     std::unique_ptr<Buffers> allocate(Index rows) const override {
         return std::make_unique<HostBuffers>(filler_.layout(rows));

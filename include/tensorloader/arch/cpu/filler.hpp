@@ -49,6 +49,8 @@ public:
             }
             route.in_memory = pipeline_->data->in_memory(field);
             route.stored_bytes = bytes_of(stages.source());
+            route.is_one_array = route.in_memory.is_one_array();
+            route.prefetched_rows = prefetch_distance(route.stored_bytes);
             route.output_bytes = bytes_of(stages.output());
             route.read_into_output = !route.in_memory && stages.is_copy();
             if (!route.read_into_output) route.kernels = StageKernels(stages, isa);
@@ -81,7 +83,7 @@ public:
 
         if (reads_dataset_) read_rows(*pipeline_->data, job, workspace.columns.data(), workspace.scratch);
         if (has_sequences_) place_variable_fields(job, batch, workspace);
-        if (valid <= largest_small_batch) prefetch_first_rows(job);
+        prefetch_first_rows(job);
 
         const Key key = job.transform_key();
         for (std::size_t field = 0; field < routes_.size(); ++field) {
@@ -100,17 +102,18 @@ public:
 private:
     /// How one field gets from the dataset to the output.
     struct Route {
-        FieldInMemory in_memory; ///< It is false if the dataset has to read the field.
+        FieldInMemory in_memory;   ///< It is false if the dataset has to read the field.
+        bool is_one_array = false; ///< Whether an index is the row's place in memory, so that a kernel can prefetch
+                                   ///< into the next batch.
         bool read_into_output = false;
-        Index stored_bytes = 0; ///< The size of a stored row.
-        Index output_bytes = 0; ///< The size of an output row.
-        StageKernels kernels;   ///< There are none if the field is read into the output, or has no elements.
+        Index prefetched_rows = 0; ///< How far its kernel prefetches.
+        Index stored_bytes = 0;    ///< The size of a stored row.
+        Index output_bytes = 0;    ///< The size of an output row.
+        StageKernels kernels;      ///< There are none if the field is read into the output, or has no elements.
         std::unique_ptr<SequenceWriter> sequence_writer; ///< A variable field has this, and no kernels.
     };
 
-    /// A batch of at most this many rows has its first rows prefetched before any kernel runs.
-    static constexpr Index largest_small_batch = 32;
-    /// At most this many bytes of each of those rows are prefetched.
+    /// At most this many bytes of each of a batch's first rows are prefetched.
     static constexpr Index most_prefetched_bytes = 1024;
 
     /// A kernel prefetches only some rows ahead, so it has to wait for its first ones. In a small batch that is much of
@@ -118,9 +121,12 @@ private:
     void prefetch_first_rows(const BatchJob& job) const {
         for (const Route& route : routes_) {
             if (!route.in_memory || route.kernels.empty()) continue;
-            const Index count = std::min(job.valid(), prefetch_distance(route.stored_bytes));
+            if (route.is_one_array && job.follows_another) continue;
+            const Index known = job.valid() + (route.is_one_array ? job.following : 0);
+            const Index count = std::min(known, route.prefetched_rows);
             const Index bytes = std::min(route.stored_bytes, most_prefetched_bytes);
-            for (Index row = 0; row < count; ++row) prefetch(route.in_memory.address_of(job.indices[row]), bytes);
+            const Index* indices = job.indices.data();
+            for (Index row = 0; row < count; ++row) prefetch(route.in_memory.address_of(indices[row]), bytes);
         }
     }
 
@@ -173,7 +179,11 @@ private:
     /// Says where a field's stored rows are. The next call may overwrite the list that the result points to.
     StoredRows find_rows(std::size_t field, const BatchJob& job, Workspace& workspace) const {
         const Route& route = routes_[field];
-        if (route.in_memory) return route.in_memory.locate(job.indices, workspace.row_indices);
+        if (route.in_memory) {
+            StoredRows rows = route.in_memory.locate(job.indices, workspace.row_indices);
+            if (route.is_one_array) rows.following = job.following;
+            return rows;
+        }
 
         // The dataset has read the rows into the workspace, in the batch's order.
         const Index count = job.valid();

@@ -5,23 +5,26 @@
 #include <tensorloader/core/attributes.hpp>
 #include <tensorloader/core/host_memory.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/isa.hpp>
 
 #include <algorithm>
 #include <cstddef>
 
 namespace tensorloader::detail::cpu {
 
-/// A kernel takes about as long over this many bytes as memory takes to answer.
+/// A kernel takes about as long over this many stored bytes as the memory of a virtual machine takes to answer.
+inline constexpr Index stored_bytes_ahead = 8192;
+/// The same for memory that is read or written in order.
 inline constexpr Index bytes_ahead = 2048;
 inline constexpr Index fewest_rows_ahead = 2;
-inline constexpr Index most_rows_ahead = 32;
+inline constexpr Index most_rows_ahead = 128;
 /// Rows of more bytes than this are left to the processor's own prefetcher.
 inline constexpr Index longest_prefetched_row = 32768;
 
 /// How many rows ahead of the current one to prefetch. It is 0 for rows that are too long for that.
 inline Index prefetch_distance(Index row_bytes) {
     if (row_bytes > longest_prefetched_row) return 0;
-    return std::clamp<Index>(divide_up(bytes_ahead, row_bytes + 1), fewest_rows_ahead, most_rows_ahead);
+    return std::clamp<Index>(divide_up(stored_bytes_ahead, row_bytes + 1), fewest_rows_ahead, most_rows_ahead);
 }
 
 /// Fetches every cache line that the `count` bytes touch, however they are aligned.
@@ -30,9 +33,12 @@ TENSORLOADER_INLINE void prefetch(const std::byte* bytes, Index count) {
     __builtin_prefetch(bytes + count - 1);
 }
 
+inline const bool prefetches_output = !streams_stores();
+
 /// A kernel that is about to write `bytes` bytes at `to` calls this to fetch as many that it will write a little later.
 /// A batch seldom fits the core's own cache, and stores that miss it wait for their lines nearly one by one.
 TENSORLOADER_INLINE void prefetch_output(const std::byte* to, Index bytes) {
+    if (!prefetches_output) return;
 #pragma GCC unroll 4
     for (Index offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(to + bytes_ahead + offset);
 }

@@ -40,7 +40,7 @@ inline constexpr FloatPrecision bfloat16_precision{.digits = 8, .least_exponent 
 inline double round_to(Exact value, FloatPrecision precision) {
     if (value == 0 || !is_finite(static_cast<double>(value))) return static_cast<double>(value);
     const int last_digit = std::max(std::ilogb(value) - precision.digits + 1, precision.least_exponent);
-    const Exact units = std::nearbyint(std::ldexp(value, -last_digit));
+    const Exact units = std::rint(std::ldexp(value, -last_digit));
     return static_cast<double>(std::ldexp(units, last_digit));
 }
 

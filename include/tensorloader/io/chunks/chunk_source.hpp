@@ -16,7 +16,7 @@ namespace tensorloader::detail {
 /// Some columns that are decoded together. A field has one part, or several that lie side by side in its rows. Narrow
 /// fields that follow each other may also be in a *bundle*, which is one part for all of them. It takes the place of
 /// their own parts when all of them are wanted, because reading a row then misses the processor's cache only once.
-struct Part {
+struct ChunkPart {
     std::size_t field;
     Index offset; ///< The bytes that come before it in a row of the field.
     Index row_bytes;
@@ -38,7 +38,7 @@ public:
             hint.listener->add(*this, chunk, hint.wanted);
     }
 
-    const std::vector<Part>& parts() const { return parts_; }
+    const std::vector<ChunkPart>& parts() const { return parts_; }
     Index chunk_of(Index index) const { return last_start_up_to(starts_, index); }
     Index start_of(Index chunk) const { return starts_[chunk]; }
     Index rows_in(Index chunk) const { return starts_[chunk + 1] - starts_[chunk]; }
@@ -46,7 +46,7 @@ public:
 
     /// Whether a part is read for the fields that `wants` chooses.
     template <std::predicate<std::size_t> Wants> bool is_read(Index part, Wants wants) const {
-        const auto is_wanted = [&](const Part& whole) {
+        const auto is_wanted = [&](const ChunkPart& whole) {
             for (std::size_t field = whole.field; field < whole.field + whole.fields; ++field)
                 if (!wants(field)) return false;
             return true;
@@ -71,7 +71,8 @@ public:
 
 protected:
     /// `starts` has the index at which each chunk starts, and then the size. No chunk is empty.
-    ChunkSource(std::vector<Index> starts, Schema fields, std::vector<Part> parts, const ChunkCache& cache, Origin from)
+    ChunkSource(std::vector<Index> starts, Schema fields, std::vector<ChunkPart> parts, const ChunkCache& cache,
+                Origin from)
         : DatasetBody(starts.back(), std::move(fields), std::move(from)), starts_(std::move(starts)),
           parts_(std::move(parts)), cache_(cache) {}
 
@@ -82,7 +83,7 @@ private:
     virtual DecodedRows decode(Index chunk, Index part, DecodingMemory& memory) const = 0;
 
     std::vector<Index> starts_;
-    std::vector<Part> parts_;
+    std::vector<ChunkPart> parts_;
     ChunkCache cache_;
 };
 

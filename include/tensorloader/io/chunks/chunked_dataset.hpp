@@ -35,7 +35,7 @@ public:
     }
 
 protected:
-    ChunkedDataset(std::vector<Index> starts, Schema fields, std::vector<Part> parts, const ChunkCache& cache,
+    ChunkedDataset(std::vector<Index> starts, Schema fields, std::vector<ChunkPart> parts, const ChunkCache& cache,
                    Origin from)
         : ChunkSource(std::move(starts), std::move(fields), std::move(parts), cache, with_plan(std::move(from))) {}
 

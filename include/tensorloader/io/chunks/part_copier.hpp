@@ -22,7 +22,7 @@ struct WantedRow {
 class PartCopier {
 public:
     /// The references must outlive this.
-    PartCopier(const Part& part, const DecodedRows& decoded, std::span<const WantedRow> wanted, const RowSet& rows)
+    PartCopier(const ChunkPart& part, const DecodedRows& decoded, std::span<const WantedRow> wanted, const RowSet& rows)
         : part_(part), decoded_(decoded), wanted_(wanted), rows_(rows) {}
 
     void copy() const {
@@ -102,7 +102,7 @@ private:
         }
     }
 
-    const Part& part_;
+    const ChunkPart& part_;
     const DecodedRows& decoded_;
     std::span<const WantedRow> wanted_;
     const RowSet& rows_;

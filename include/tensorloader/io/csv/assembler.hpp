@@ -63,7 +63,6 @@ public:
         const auto add = [&](const Field& field) {
             const Index count = field.shape.elements();
             const auto memory = first < features_ ? join_features() : convert_others(field, first - features_);
-            values.emplace_back(memory, memory->data());
             fields.push_back(std::make_shared<const ArrayDataset>(memory->data(), rows_, field, memory));
             origin.meanings.push_back(meaning_of(first, count));
             first += count;
@@ -76,7 +75,6 @@ public:
     }
 
     CsvLayout layout;
-    std::vector<std::shared_ptr<const std::byte>> values; ///< Each field's memory.
     std::vector<std::string> warnings;
     Index missing = 0; ///< Counts cells.
     Index dropped = 0; ///< Counts rows.

@@ -4,6 +4,7 @@
 #include <tensorloader/core/convert.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/dataset/dataset_body.hpp>
 #include <tensorloader/io/csv/options.hpp>
 #include <tensorloader/io/csv/text.hpp>
 
@@ -22,15 +23,13 @@ struct StoredColumn {
     std::size_t field;
     DType dtype;
     Index element;
-    Index elements; ///< Counts the elements of one sample of its field.
 };
 
 inline std::vector<StoredColumn> stored_columns(const CsvLayout& layout) {
     std::vector<StoredColumn> all;
     std::size_t field = 0;
     const auto add = [&](std::span<const CsvColumn> columns, DType dtype) {
-        for (Index i = 0; i < std::ssize(columns); ++i)
-            all.push_back({&columns[i], field, dtype, i, std::ssize(columns)});
+        for (Index i = 0; i < std::ssize(columns); ++i) all.push_back({&columns[i], field, dtype, i});
         if (!columns.empty()) ++field;
     };
     add(layout.features, DType::f32);
@@ -55,19 +54,16 @@ inline StoredColumn find_stored(const CsvLayout& layout, const ColumnKey& key) {
     return found[0];
 }
 
-/// `values` has each field's memory.
-inline std::vector<std::string> strings_of(const CsvLayout& layout,
-                                           std::span<const std::shared_ptr<const std::byte>> values, Index rows,
-                                           const ColumnKey& key) {
+inline std::vector<std::string> strings_of(const CsvLayout& layout, const DatasetBody& table, const ColumnKey& key) {
     const StoredColumn stored = find_stored(layout, key);
     const std::vector<std::string>& categories = stored.column->categories;
     if (categories.empty())
         fail({"strings: the column ", key.number ? join({*key.number}) : show(key.name),
               " has no words. If it holds numbers, list it in categorical."});
-    std::vector<std::string> strings(rows);
-    for (Index row = 0; row < rows; ++row) {
-        const double code =
-            read_number(values[stored.field].get(), stored.dtype, row * stored.elements + stored.element);
+    const FieldInMemory rows = table.in_memory(stored.field);
+    std::vector<std::string> strings(table.size);
+    for (Index row = 0; row < table.size; ++row) {
+        const double code = read_number(rows.address_of(row), stored.dtype, stored.element);
         if (is_finite(code) && code < static_cast<double>(categories.size()))
             strings[row] = categories[static_cast<std::size_t>(code)];
     }

@@ -4,6 +4,7 @@
 #include <tensorloader/core/dtype.hpp>
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
+#include <tensorloader/core/progress.hpp>
 #include <tensorloader/core/schema.hpp>
 #include <tensorloader/core/system/cores.hpp>
 #include <tensorloader/core/system/machine_error.hpp>
@@ -51,14 +52,18 @@ inline std::vector<DamagedImage> remove_damaged(std::vector<Listing::File>& file
     std::vector<std::string> causes(files.size());
     std::atomic<bool> has_failed = false;
     std::exception_ptr first_failure;
+    ProgressReport report("open_images: checking", "files", std::ssize(files));
     team.for_each(std::ssize(files), [&](Index i, int member) {
         try {
-            if (!has_failed) causes[i] = damage_of(files[i].path, formats, readers[member]);
+            if (has_failed) return;
+            causes[i] = damage_of(files[i].path, formats, readers[member]);
+            report.advance(1);
         } catch (...) {
             if (!has_failed.exchange(true)) first_failure = std::current_exception();
         }
     });
     if (first_failure) std::rethrow_exception(first_failure);
+    report.finish();
     std::vector<Listing::File> good;
     std::vector<DamagedImage> damaged;
     for (std::size_t i = 0; i < files.size(); ++i) {

@@ -3,10 +3,11 @@
 
 #include <tensorloader/core/error.hpp>
 #include <tensorloader/core/index.hpp>
-#include <tensorloader/core/system/open_folder.hpp>
 #include <tensorloader/core/text.hpp>
+#include <tensorloader/io/image/folder_tree.hpp>
 #include <tensorloader/io/image/options.hpp>
 #include <tensorloader/io/image/other_images.hpp>
+#include <tensorloader/io/in_parallel.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -35,18 +36,20 @@ public:
           more_formats_(options.formats.detail_more) {
         if (std::filesystem::is_regular_file(root))
             fail({"it is a file, not a folder. Open one image with open_image."});
-        Entries top = read(root);
-        if (!options.only.empty()) top.folders = choose(top.folders, options.only);
-        if (top.folders.empty()) {
+        FolderTree top(more_formats_);
+        std::vector<std::string> folders = top.add_folder(root);
+        passed_over = std::move(top.passed_over);
+        if (!options.only.empty()) folders = choose(folders, options.only);
+        if (folders.empty()) {
             if (top.images.empty()) fail({"it has no subfolders, and no JPEG or PNG files."});
-            for (const std::string& name : top.images) files.push_back({root / name, -1});
+            for (std::string& path : top.images) files.push_back({std::move(path), -1});
             classes.clear();
             return;
         }
-        refuse_splits(top.folders);
-        for (const std::string& name : top.images) passed_over.push_back(root / name);
-        if (classes.empty()) doubt = doubt_about_classes(top.folders);
-        add_classes(root, top.folders, !options.only.empty());
+        refuse_splits(folders);
+        passed_over.insert(passed_over.end(), top.images.begin(), top.images.end());
+        if (classes.empty()) doubt = doubt_about_classes(folders);
+        add_classes(root, folders, !options.only.empty());
         if (files.empty()) fail({"its subfolders have no JPEG or PNG files."});
         if (top.images.size() > files.size() && options.only.empty())
             fail({"it has ", top.images.size(), " images beside its subfolders, and only ", files.size(),
@@ -59,15 +62,6 @@ public:
     std::string doubt; ///< Why the subfolders are probably not classes, if there is a reason.
 
 private:
-    /// The names that lie directly in one folder.
-    struct Entries {
-        std::vector<std::string> images;
-        std::vector<std::string> folders;
-    };
-
-    /// macOS's archives and Synology's disks add these folders.
-    static bool is_made_by_a_system(const std::string& name) { return name == "__MACOSX" || name == "@eaDir"; }
-
     /// Returns those of the sorted `folders` that are wanted.
     static std::vector<std::string> choose(const std::vector<std::string>& folders, std::vector<std::string> wanted) {
         std::sort(wanted.begin(), wanted.end());
@@ -79,26 +73,6 @@ private:
         return wanted;
     }
 
-    /// Lists one folder, and adds its other files to `passed_over`.
-    Entries read(const std::filesystem::path& path) {
-        Entries folder;
-        const std::size_t before = passed_over.size();
-        for (FolderEntry& entry : OpenFolder(path.c_str()).visible_entries()) {
-            if (is_made_by_a_system(entry.name)) continue;
-            const std::string ending = lower_case(std::filesystem::path(entry.name).extension().native());
-            if (entry.is_folder)
-                folder.folders.push_back(std::move(entry.name));
-            else if (is_jpeg_or_png_ending(ending) || (more_formats_ != nullptr && more_formats_->has_ending(ending)))
-                folder.images.push_back(std::move(entry.name));
-            else
-                passed_over.push_back(path / entry.name);
-        }
-        std::sort(folder.images.begin(), folder.images.end());
-        std::sort(folder.folders.begin(), folder.folders.end());
-        std::sort(passed_over.begin() + before, passed_over.end());
-        return folder;
-    }
-
     /// `are_chosen` tells that the option `only` named the folders.
     void add_classes(const std::filesystem::path& root, const std::vector<std::string>& folders, bool are_chosen) {
         const bool own_classes = classes.empty();
@@ -106,32 +80,28 @@ private:
         std::map<std::string_view, Index> labels;
         for (const std::string& name : classes)
             if (!labels.emplace(name, labels.size()).second) fail({"classes has \"", name, "\" twice."});
-        for (const std::string& name : folders) {
-            const std::size_t before = files.size();
-            const auto label = labels.find(name);
-            ancestors_.assign(1, std::filesystem::canonical(root));
-            add(root / name, label == labels.end() ? -1 : label->second);
-            if (files.size() == before && are_chosen)
+
+        const std::filesystem::path real_root = std::filesystem::canonical(root);
+        std::vector<FolderTree> trees(folders.size(), FolderTree(more_formats_));
+        in_parallel("open_images: listing", "folders", std::ssize(folders), [&](Index i) {
+            const std::string& name = folders[i];
+            trees[i].add_tree(root / name, {real_root});
+            const bool is_empty = trees[i].images.empty();
+            if (is_empty && are_chosen)
                 fail({"the subfolder \"", name, "\" has no JPEG or PNG files. Take it out of only."});
-            if (files.size() == before && own_classes)
+            if (is_empty && own_classes)
                 fail({"the subfolder \"", name,
                       "\" has no JPEG or PNG files, and would shift the labels after it. Remove it, or give classes."});
-            if (files.size() > before && label == labels.end())
+            if (!is_empty && !labels.contains(name))
                 fail({"the subfolder \"", name,
                       "\" is not among classes. Add it there, or name the subfolders to read in only."});
+        });
+        for (std::size_t i = 0; i < trees.size(); ++i) {
+            passed_over.insert(passed_over.end(), trees[i].passed_over.begin(), trees[i].passed_over.end());
+            if (trees[i].images.empty()) continue;
+            const Index label = labels.at(folders[i]);
+            for (std::string& path : trees[i].images) files.push_back({std::move(path), label});
         }
-    }
-
-    /// Adds the images at any depth under `path`.
-    void add(const std::filesystem::path& path, Index label) {
-        std::filesystem::path real = std::filesystem::canonical(path);
-        if (std::find(ancestors_.begin(), ancestors_.end(), real) != ancestors_.end())
-            fail({path.native(), " is a link to a folder that holds it. Remove the link."});
-        ancestors_.push_back(std::move(real));
-        const Entries folder = read(path);
-        for (const std::string& name : folder.images) files.push_back({path / name, label});
-        for (const std::string& name : folder.folders) add(path / name, label);
-        ancestors_.pop_back();
     }
 
     /// Whether any of `words`, each written between underscores, is a whole word of the name.
@@ -182,8 +152,7 @@ private:
                   "classes."});
     }
 
-    std::vector<std::filesystem::path> ancestors_; ///< The real paths of the folders that `add` is inside.
-    const MoreFormats* more_formats_;              ///< It is null unless the options ask for them.
+    const MoreFormats* more_formats_; ///< It is null unless the options ask for them.
 };
 
 } // namespace tensorloader::detail::image

@@ -16,7 +16,7 @@ namespace tensorloader::detail::table {
 inline AnyDataset without_null_rows(const std::shared_ptr<const TableDataset>& table, const TableFiles& files,
                                     const TableParts& parts) {
     std::vector<std::vector<char>> is_dropped(files.chunks.size());
-    in_parallel(std::ssize(files.chunks), [&](Index chunk) {
+    in_parallel("finding a table's nulls", "chunks", std::ssize(files.chunks), [&](Index chunk) {
         const auto may_have_nulls = [&](const Use& use) {
             return files.chunks[chunk].chunk.facts[use.column].nulls != Nulls::none;
         };

@@ -30,7 +30,7 @@ public:
         : open_(std::move(open)), files_(paths.size()) {
         std::vector<std::vector<Chunk>> chunks_by_file(paths.size());
         chunks_by_file[0] = examine(0, paths[0], options);
-        in_parallel(std::ssize(paths) - 1,
+        in_parallel("opening a table", "further files", std::ssize(paths) - 1,
                     [&](Index task) { chunks_by_file[task + 1] = examine(task + 1, paths[task + 1], options); });
         for (std::size_t file = 0; file < paths.size(); ++file) {
             hashes.append(files_[file].known.hashes);
@@ -77,17 +77,18 @@ public:
     void gather_codes() const {
         const std::vector<Use>& uses = layout_->to_gather;
         std::vector<std::mutex> mutexes(uses.size());
-        in_parallel(std::ssize(chunks) * std::ssize(uses), [&](Index task) {
-            const Index i = task % std::ssize(uses);
-            Codes found;
-            const auto add = [&](std::span<const Values> values) { found.add_all(values[0]); };
-            const FileChunk& next = chunks[task / std::ssize(uses)];
-            DecodingMemory memory{.working_bytes = next.chunk.facts[uses[i].column].working_bytes};
-            read(next, {&uses[i], 1}, memory, add, [&] {
-                const std::lock_guard lock(mutexes[i]);
-                for (const std::string& word : found.words()) uses[i].codes->add(word);
-            });
-        });
+        in_parallel("finding a table's categories", "columns of chunks", std::ssize(chunks) * std::ssize(uses),
+                    [&](Index task) {
+                        const Index i = task % std::ssize(uses);
+                        Codes found;
+                        const auto add = [&](std::span<const Values> values) { found.add_all(values[0]); };
+                        const FileChunk& next = chunks[task / std::ssize(uses)];
+                        DecodingMemory memory{.working_bytes = next.chunk.facts[uses[i].column].working_bytes};
+                        read(next, {&uses[i], 1}, memory, add, [&] {
+                            const std::lock_guard lock(mutexes[i]);
+                            for (const std::string& word : found.words()) uses[i].codes->add(word);
+                        });
+                    });
     }
 
     std::vector<FileChunk> chunks;

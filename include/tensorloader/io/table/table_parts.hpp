@@ -24,7 +24,7 @@ public:
         while (field < layout.schema.size()) field += add_bundle(layout, field, first_parts[field]);
     }
 
-    std::vector<Part> parts;
+    std::vector<ChunkPart> parts;
     std::vector<std::vector<Use>> uses; ///< For each part.
 
 private:
@@ -52,7 +52,7 @@ private:
     /// with.
     std::size_t add_bundle(const Layout& layout, std::size_t first, std::size_t first_part) {
         constexpr std::size_t most_columns = 16;
-        Part bundle{.field = first, .offset = 0, .row_bytes = 0, .fields = 0};
+        ChunkPart bundle{.field = first, .offset = 0, .row_bytes = 0, .fields = 0};
         std::vector<Use> bundled;
         for (std::size_t field = first; field < layout.schema.size(); ++field) {
             const Field& next = layout.schema[field];
