@@ -9,7 +9,7 @@ import tensorloader as tl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="the folder with the four IDX files")
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--device", default="cpu", help="cpu or cuda")
     flags = parser.parse_args()
 

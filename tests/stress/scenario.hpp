@@ -145,6 +145,7 @@ inline void vary(tl::Rng& rng, tl::LoaderOptions& options) {
     options.bad_samples = rng.below(4) == 0 ? tl::BadSamples::fail : tl::BadSamples::replace;
     options.workers = pick(rng, {0, 1, 1, 2, 3, 8, 64});
     options.slots = pick(rng, {1, 2, 3, 6, 6, 12, 70});
+    if (rng.below(3) == 0) options.slots.reset(); // The ring then has spare slots, and makes bursts.
 }
 
 } // namespace stress

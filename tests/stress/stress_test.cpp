@@ -42,6 +42,12 @@ template <class Function> Outcome attempt(Function function) {
     }
 }
 
+/// Reference has no workers, so it must be told how many batches the other's caller may hold.
+template <class Arch> tl::LoaderOptions options_for(tl::LoaderOptions options) {
+    if (std::same_as<Arch, Reference> && !options.slots) options.slots = *options.workers + 5;
+    return options;
+}
+
 /// One loader, and the batches that its caller holds.
 template <class Arch> struct Caller {
     Outcome keep(tl::Batch<Arch> batch) {
@@ -136,7 +142,7 @@ template <class Arch> struct Caller {
         case 15: {
             const tl::LoaderState state = loader->state();
             vary(rng, options);
-            *loader = Loader<Arch>(data, options);
+            *loader = Loader<Arch>(data, options_for<Arch>(options));
             loader->restore(state);
             return {};
         }
@@ -172,7 +178,7 @@ template <class Arch> void run(std::uint64_t seed, Tally& tally) {
     options.sampler = random_sampler(rng, data.size());
     vary(rng, options);
     Caller<Arch> tested{std::make_unique<Loader<Arch>>(data, options)};
-    Caller<Reference> oracle{std::make_unique<Loader<Reference>>(data, options)};
+    Caller<Reference> oracle{std::make_unique<Loader<Reference>>(data, options_for<Reference>(options))};
     const Index actions = rng.below(80);
     for (Index action = 0; action < actions; ++action) {
         const tl::Rng same(rng());
