@@ -54,7 +54,7 @@ template <class From, class To> TENSORLOADER_AVX2 void float_loop(const ElementR
         const __m256 b = load_lanes<float>(run.b);
         for (; done + per_line <= run.count; done += per_line) {
             __builtin_prefetch(run.ahead + done * Index{sizeof(From)});
-            prefetch_output(run.to + done * Index{sizeof(To)}, per_line * Index{sizeof(To)});
+            prefetch_plain_output(run.to + done * Index{sizeof(To)}, per_line * Index{sizeof(To)});
 #pragma GCC unroll 8
             for (Index i = 0; i < per_line; i += lane_count) affine_vector<From, To>(run, done + i, a, b);
         }

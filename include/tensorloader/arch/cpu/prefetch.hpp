@@ -33,14 +33,18 @@ TENSORLOADER_INLINE void prefetch(const std::byte* bytes, Index count) {
     __builtin_prefetch(bytes + count - 1);
 }
 
-inline const bool prefetches_output = !streams_stores();
-
 /// A kernel that is about to write `bytes` bytes at `to` calls this to fetch as many that it will write a little later.
 /// A batch seldom fits the core's own cache, and stores that miss it wait for their lines nearly one by one.
 TENSORLOADER_INLINE void prefetch_output(const std::byte* to, Index bytes) {
-    if (!prefetches_output) return;
 #pragma GCC unroll 4
     for (Index offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(to + bytes_ahead + offset);
+}
+
+inline const bool output_is_streamed = streams_stores();
+
+/// The same for a kernel that does little but store, in order. Some processors are faster at that when left alone.
+TENSORLOADER_INLINE void prefetch_plain_output(const std::byte* to, Index bytes) {
+    if (!output_is_streamed) prefetch_output(to, bytes);
 }
 
 } // namespace tensorloader::detail::cpu
