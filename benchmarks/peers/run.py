@@ -92,6 +92,9 @@ def report(work, results):
     for name, result in results.items():
         figures = (f"{result['median'] / 1e6:8.3f} {ours / result['median']:7.1f}  {result['setting']}" if "median" in result
                    else f"{result['missing']} {result.get('error', '')}")
+        if name in ("numpy", "torch") and "median" in result and "median" in results["tensorloader"]:
+            shares = [own / in_cpp for own, in_cpp in zip(result["rounds"], results["tensorloader"]["rounds"])]
+            figures += f", {statistics.median(shares):.2f} of C++ as the median of each round's ratio"
         print(f"  {LOADERS[name].title:36}{figures}", flush=True)
 
 

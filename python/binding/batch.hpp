@@ -20,14 +20,21 @@ inline nb::object take_part(const detail::Lease& lease, std::size_t field, Field
     return array_of(std::vector(numbers, numbers + view.shape[0]));
 }
 
+inline nb::object take_indices(const detail::Lease& lease) {
+    detail::Buffers& buffers = lease.buffers();
+    const Index count = lease.info().valid;
+    buffers.complete_indices();
+    if (buffers.gpu >= 0) return array_of(std::vector(buffers.indices, buffers.indices + count));
+    const FieldView view{buffers.indices, DType::i64, {count}};
+    return array_of(view, capsule_of(static_cast<SeparateBuffers&>(buffers).take_indices()));
+}
+
 /// Returns the (size, epoch, indices, rejections) that the package's Batch keeps.
 inline nb::tuple facts_of(const detail::Lease& lease) {
     nb::list rejected;
     for (const Rejection& row : lease.rejected()) rejected.append(nb::make_tuple(row.row, row.index, row.reason));
     const detail::BatchInfo& info = lease.info();
-    lease.buffers().complete_indices();
-    const nb::bytes indices(lease.buffers().indices, info.valid * sizeof(Index));
-    return nb::make_tuple(info.size, info.epoch, indices, rejected);
+    return nb::make_tuple(info.size, info.epoch, take_indices(lease), rejected);
 }
 
 /// Fills the package's Batch, which is a dict. A loop in Python would take longer than some batches do to make.

@@ -15,12 +15,21 @@
 
 namespace tensorloader::python {
 
-/// The Cpu backend's slot supplies the indices and the workspace. Its own room for outputs is never touched.
+/// The Cpu backend's slot supplies the workspace. Its own room for outputs and indices is never touched.
 class SeparateBuffers final : public detail::Buffers {
 public:
-    SeparateBuffers(std::unique_ptr<Buffers> slot, std::size_t fields) : inner(std::move(slot)), blocks(fields) {
+    SeparateBuffers(std::unique_ptr<Buffers> slot, std::size_t fields, std::shared_ptr<BlockPool> index_pool)
+        : inner(std::move(slot)), blocks(fields), index_pool_(std::move(index_pool)) {
         capacity = inner->capacity;
-        indices = inner->indices;
+        take_indices();
+    }
+
+    /// Gives the indices away and takes new room for them, because copying them out of another core's cache would take
+    /// a tenth of the time of a batch of short rows.
+    std::unique_ptr<FieldBlock> take_indices() {
+        auto room = std::make_unique<FieldBlock>(index_pool_, capacity * Index{sizeof(Index)});
+        indices = reinterpret_cast<Index*>(room->data());
+        return std::exchange(index_block_, std::move(room));
     }
 
     std::unique_ptr<Buffers> clone(const Schema& schema, Index rows) const override {
@@ -29,6 +38,10 @@ public:
 
     std::unique_ptr<Buffers> inner;
     std::vector<std::unique_ptr<FieldBlock>> blocks; ///< One for each field, until Python takes it.
+
+private:
+    std::shared_ptr<BlockPool> index_pool_;
+    std::unique_ptr<FieldBlock> index_block_;
 };
 
 class SeparateFields final : public detail::Backend {
@@ -45,7 +58,8 @@ public:
 
     std::unique_ptr<detail::Buffers> allocate(Index rows) const override {
         for (const std::shared_ptr<BlockPool>& pool : pools_) pool->add_slot();
-        auto slot = std::make_unique<SeparateBuffers>(inner_->allocate(rows), schema_.size());
+        index_pool_->add_slot();
+        auto slot = std::make_unique<SeparateBuffers>(inner_->allocate(rows), schema_.size(), index_pool_);
         static_cast<detail::HostBuffers&>(*slot->inner).workspace.place_apart =
             [this, own = slot.get()](std::size_t field, Index bytes) { return place(*own, field, bytes); };
         return slot;
@@ -72,6 +86,7 @@ private:
     Schema schema_;
     std::vector<bool> is_sequence_; ///< For each field, whether its size is known only once the batch has been read.
     std::vector<std::shared_ptr<BlockPool>> pools_;
+    std::shared_ptr<BlockPool> index_pool_ = std::make_shared<BlockPool>(/*sizes_vary=*/false);
 };
 
 } // namespace tensorloader::python

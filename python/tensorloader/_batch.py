@@ -1,14 +1,15 @@
 """One batch, as a loop gets it."""
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import Error
 
-_INDEX_BYTES = 8
+# The size, the epoch, the indices and the rejections.
+_Facts: TypeAlias = tuple[int, int, NDArray[np.int64], list[tuple[int, int, str]]]
 
 
 class Rejection(NamedTuple):
@@ -25,8 +26,8 @@ class Batch(dict[str, Any]):
     A variable field that is not padded has its rows end to end, and `offsets` tells where each starts.
     """
 
-    # The size, the epoch, the bytes of the indices and the rejections. A loader sets these two.
-    _facts: tuple[int, int, bytes, list[tuple[int, int, str]]] | None = None
+    # A loader sets these two.
+    _facts: _Facts | None = None
     _sequences: Mapping[str, tuple[Any, Any]] = {}
 
     def size(self) -> int:
@@ -35,14 +36,14 @@ class Batch(dict[str, Any]):
 
     def valid(self) -> int:
         """The rows that are samples. They come first."""
-        return len(self._known_facts()[2]) // _INDEX_BYTES
+        return len(self._known_facts()[2])
 
     def epoch(self) -> int:
         return self._known_facts()[1]
 
     def indices(self) -> NDArray[np.int64]:
         """The valid rows' indices into the dataset, as a NumPy array."""
-        return np.frombuffer(self._known_facts()[2], np.int64).copy()
+        return self._known_facts()[2].copy()
 
     def rejected(self) -> list[Rejection]:
         """The rows that hold a replacement, under `bad_samples="replace"`."""
@@ -69,7 +70,7 @@ class Batch(dict[str, Any]):
         moved._sequences = {name: (move(offsets), move(lengths)) for name, (offsets, lengths) in self._sequences.items()}
         return moved
 
-    def _known_facts(self) -> tuple[int, int, bytes, list[tuple[int, int, str]]]:
+    def _known_facts(self) -> _Facts:
         if self._facts is None:
             raise Error("this batch was rebuilt from its fields, as by jax.jit or by a precision of Lightning's such as \"bf16-true\", "
                         "and has nothing else. Put what you need into the loader's batch first, as in batch[\"ids\"] = batch.indices().")

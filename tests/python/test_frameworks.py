@@ -75,6 +75,7 @@ def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop
     lightning = framework("lightning")
     trained = {epoch: [] for epoch in range(3)}
     validated = []
+    checked = []
 
     class Model(lightning.LightningModule):
         def __init__(self):
@@ -87,10 +88,11 @@ def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop
             return (self.weight * batch["x"]).mean()
 
         def on_validation_start(self):
-            validated.append([])
+            self.seen = []
+            (checked if self.trainer.sanity_checking else validated).append(self.seen)
 
         def validation_step(self, batch):
-            validated[-1] += batch["x"].tolist()
+            self.seen += batch["x"].tolist()
 
         def configure_optimizers(self):
             return torch.optim.SGD(self.parameters(), lr=0.01)
@@ -113,9 +115,9 @@ def test_lightning_sees_each_sample_once_an_epoch_across_a_resume(tmp_path, stop
     fit([], ckpt_path=tmp_path / f"step={stop_after}.ckpt")
     uninterrupted = tl.DataLoader(counting(19), sampler=tl.Shuffle())
     assert trained == {epoch: values(uninterrupted) for epoch in range(3)}
-    # The first is the check before training, which Lightning leaves after two batches.
-    assert validated[0] == list(range(6))
-    assert len(validated) >= 4 and all(seen == list(range(10)) for seen in validated[1:])
+    # Lightning leaves its check before training after two batches.
+    assert checked and all(seen == list(range(6)) for seen in checked)
+    assert len(validated) >= 3 and all(seen == list(range(10)) for seen in validated)
 
 
 def test_two_ranks_of_torchrun_see_each_sample_once_an_epoch(tmp_path):
