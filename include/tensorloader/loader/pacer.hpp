@@ -49,8 +49,10 @@ public:
     void idle(Lock& lock, int& naps) {
         const Clock::duration nap = std::min<Clock::duration>(pace_ * depth_ / naps_in_a_ring, longest_nap);
         const bool is_measured = pace_ > Clock::duration::zero();
-        if (is_measured && nap < Signal::spin_time && pool_.to_producers.spin_until_notified(lock)) return;
         if (is_measured && pace_ < slow_pace && naps < most_naps) {
+            // A slot that is freed during the spin may bring no notification, so only a nap may follow it. A worker
+            // sleeps without a deadline only if it has held the lock since it last found no work.
+            if (nap < Signal::spin_time && pool_.to_producers.spin_until_notified(lock)) return;
             ++naps;
             pool_.to_producers.wait_until(lock, Clock::now() + nap);
             return;
