@@ -6,7 +6,10 @@
 
 #include <tensorloader/tensorloader.hpp>
 
+#include <immintrin.h>
+
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -59,15 +62,29 @@ template <class Function> double seconds_taken_by(Function function) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// With two threads, each makes half of the batches.
-template <class Tuned> void run_tuned_epoch(Tuned& tuned, int epoch, std::size_t batches, int threads) {
-    if (threads == 1) {
-        tuned(BatchRange{.epoch = epoch, .thread = 0, .first = 0, .end = batches});
-        return;
-    }
-    std::thread second([&] { tuned(BatchRange{.epoch = epoch, .thread = 1, .first = batches / 2, .end = batches}); });
-    tuned(BatchRange{.epoch = epoch, .thread = 0, .first = 0, .end = batches / 2});
-    second.join();
+/// Runs two epochs of a tuned loop, and returns the seconds that the second took. With two threads, each makes half of
+/// the batches. They spin until both have done the first epoch, so that starting and waking a thread are not timed.
+template <class Tuned> double time_tuned_epochs(Tuned& tuned, int first, int second, std::size_t batches, int threads) {
+    std::atomic<int> halves_done = 0;
+    const auto run_epoch = [&](int epoch, int thread) {
+        tuned(BatchRange{.epoch = epoch,
+                         .thread = thread,
+                         .first = batches * thread / threads,
+                         .end = batches * (thread + 1) / threads});
+        ++halves_done;
+        const int wanted = epoch == first ? threads : 2 * threads;
+        while (halves_done < wanted) _mm_pause();
+    };
+    std::thread helper;
+    if (threads > 1)
+        helper = std::thread([&] {
+            run_epoch(first, 1);
+            run_epoch(second, 1);
+        });
+    run_epoch(first, 0);
+    const double seconds = seconds_taken_by([&] { run_epoch(second, 0); });
+    if (threads > 1) helper.join();
+    return seconds;
 }
 
 template <class Loader> void run_loader_epoch(Loader& loader) {
@@ -91,8 +108,7 @@ double relative_speed(const Data& data, tl::LoaderOptions options, int threads, 
     std::vector<double> ratios;
     for (int epoch = 0; epoch < epochs; ++epoch) {
         // Each is timed on the second of two epochs, because the loader has made the start of the first in the pause.
-        run_tuned_epoch(tuned, epochs + epoch, batches, threads);
-        const double tuned_seconds = seconds_taken_by([&] { run_tuned_epoch(tuned, epoch, batches, threads); });
+        const double tuned_seconds = time_tuned_epochs(tuned, epochs + epoch, epoch, batches, threads);
         run_loader_epoch(loader);
         const double loader_seconds = seconds_taken_by([&] { run_loader_epoch(loader); });
         ratios.push_back(tuned_seconds / loader_seconds);
