@@ -38,6 +38,8 @@ tl::Index run(const std::string& task, const std::filesystem::path& path) {
     if (task == "records") return epoch(tl::open_records(files(), {{"x", tl::DType::u8, {1024}}}), shuffled);
     if (task == "tokens") return epoch(tl::open_tokens(files()), shuffled);
     if (task == "blocks") return epoch(tl::open_npy(path), {.batch_size = 256, .sampler = tl::BlockShuffle{}});
+    if (task == "list") return tl::open_images(path).size();
+    if (task == "check") return tl::open_images(path, {.check = true}).size();
     if (task == "jpeg" || task == "jpeg-floats") {
         tl::LoaderOptions options{.batch_size = 32, .sampler = tl::Shuffle{}};
         if (task == "jpeg-floats")

@@ -17,8 +17,8 @@ Run = collections.namedtuple("Run", "seconds samples memory")
 rng = np.random.default_rng(1)
 
 
-def ours(task, path):
-    return Run(*map(float, subprocess.check_output([flags.program, task, path]).split()))
+def ours(task, path, *launcher):
+    return Run(*map(float, subprocess.check_output([*launcher, flags.program, task, path]).split()))
 
 
 def timed(function):
@@ -120,6 +120,24 @@ def pixels(work):
     print(f"mean distance from Pillow's pixels: {np.mean(gaps):.2f} of 255, and {max(gaps):.2f} in the worst image")
 
 
+def opening(work):
+    from torchvision import datasets
+    classes = 1000
+    many, few = work / "many", photos(work / "few", 2000)
+    for label in range(classes):
+        first = many / str(label) / "0.jpg"
+        first.parent.mkdir(parents=True)
+        shutil.copy(few / "0/0.jpg", first)
+        for number in range(1, 1000):
+            os.link(first, first.with_name(f"{number}.jpg"))
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    for task, folder, peers in ("list", many, {"torchvision": lambda: timed(lambda: datasets.ImageFolder(many))}), ("check", few, {}):
+        run = ours(task, folder)
+        seconds = medians({"ours": lambda task=task, folder=folder: ours(task, folder).seconds,
+                           "one core": lambda task=task, folder=folder: ours(task, folder, *one_core).seconds, **peers})
+        print(f"{task}, {run.samples:.0f} files, {run.memory / 1e6:.0f} MB:", ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+
+
 def large(work):
     path, rows, width = work / "large.npy", 2600000, 3072
     with open(path, "wb") as file:
@@ -176,7 +194,7 @@ def scaling(work):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (csv, jpeg, pixels, large, scaling)}
+    parts = {part.__name__: part for part in (csv, jpeg, pixels, opening, large, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the readers benchmark")
     parser.add_argument("--photo", required=True, help="any photograph, which the JPEG files are made from")
