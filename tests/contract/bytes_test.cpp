@@ -98,6 +98,21 @@ TEST_CASE_TEMPLATE("very wide and very deep images, and long batches of short ro
                                   {.batch_size = 3000, .transforms = {tl::on("x", tl::normalize(iota(7), 3))}}, 1);
 }
 
+// The widths lie around those at which the byte image kernel changes its loop, or leaves the work to another kernel.
+TEST_CASE_TEMPLATE("planes that are separated out of byte images of any width give Reference's bytes", Arch,
+                   OPTIMISED_ARCHITECTURES) {
+    const NoWarnings quiet;
+    tl::Rng rng(3);
+    for (const Index channels : {1, 3, 5})
+        for (const Index width : {4, 5, 6, 16, 28, 32, 40, 64, 72}) {
+            INFO(width << " pixels of " << channels << " channels");
+            const auto steps = tl::on("x", tl::random_crop(2, std::max<Index>(width, 8), 3), tl::random_flip(),
+                                      tl::normalize(iota(channels), 3), tl::channels_first());
+            require_reference_bytes<Arch>(random_values(rng, {"x", DType::u8, {2, width, channels}}, 8, false),
+                                          {.batch_size = 8, .transforms = {steps}, .workers = 0, .slots = 1}, 1);
+        }
+}
+
 TEST_CASE_TEMPLATE("casts truncate, saturate and round as defined", Arch, ARCHITECTURES) {
     const std::vector<float> floats{-1e10f, -1.9f, -0.5f, 0.99f, 127.5f, 254.9f, 300, INFINITY, NAN};
     CHECK(through<std::uint8_t, Arch>(floats, tl::cast(DType::u8)) ==

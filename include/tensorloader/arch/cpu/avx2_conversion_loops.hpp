@@ -54,10 +54,12 @@ template <class From, class To> TENSORLOADER_AVX2 void float_loop(const ElementR
         const __m256 b = load_lanes<float>(run.b);
         for (; done + per_line <= run.count; done += per_line) {
             __builtin_prefetch(run.ahead + done * Index{sizeof(From)});
-            prefetch_plain_output(run.to + done * Index{sizeof(To)}, per_line * Index{sizeof(To)});
+            prefetch_output_if_needed(run.to + done * Index{sizeof(To)}, per_line * Index{sizeof(To)});
 #pragma GCC unroll 8
             for (Index i = 0; i < per_line; i += lane_count) affine_vector<From, To>(run, done + i, a, b);
         }
+        __builtin_prefetch(run.ahead + done * Index{sizeof(From)});
+        for (; done + lane_count <= run.count; done += lane_count) affine_vector<From, To>(run, done, a, b);
     }
 
     // The rest goes a vector at a time. The last vector may overlap the one before it.

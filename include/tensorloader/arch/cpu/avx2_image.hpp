@@ -11,10 +11,10 @@
 //   Pick       once a sample, from a Recipe and Placement  the shuffle, where to load from, and which lanes are padding
 //   Plane      once a plane of a sample                    the addresses and the vertical crop
 //
-// For example, take an RGB image that becomes three planes. The Recipe for the first vector of the green plane says
-// "channel 1 of pixels 0 to 7". If the sample's crop starts at pixel 2, those are the bytes 7, 10, ..., 28 of a stored
-// row. So the Pick loads from the offsets 7 and 19, and takes the bytes 0, 3, 6 and 9 of each piece. The same Pick then
-// makes that vector in every line of the Plane.
+// For example, take an RGB image that becomes three planes. The Recipe for the first vector of the red plane says
+// "pixels 0 to 7". If the sample's crop starts at pixel 2, those are the bytes 6, 9, ..., 27 of a stored row. So the
+// Pick loads from the offsets 6 and 18, and takes the bytes 0, 3, 6 and 9 of each piece. The same Pick then makes that
+// vector in every line. The green Plane starts one stored byte later, and changes only the Pick's coefficients.
 //
 // avx2_pick.hpp has the first three types, and avx2_lines.hpp has Plane and the loops.
 #pragma once
@@ -48,16 +48,16 @@ public:
         const Geometry& geometry = plan.geometry;
         const OutputLines lines(geometry);
         if (plan.source.dtype != DType::u8 || !can_store(plan.output.dtype) || !plan.same_at_each_pixel()) return false;
-        if (lines.length < lane_count || geometry.row_stride < shuffle_reach) return false;
+        if (lines.length < lane_count || last_start(geometry) < 0) return false;
         if (lines.depth == 1) return geometry.pixel_stride <= widest_separated_pixel;
         return geometry.channel_stride == 1 && geometry.pixel_stride <= widest_interleaved_pixel;
     }
 
     TENSORLOADER_COLD explicit ByteImageKernel(const Plan& plan)
         : geometry_(plan.geometry), lines_(geometry_), stored_bytes_(bytes_of(plan.source)),
-          line_bytes_(lines_.length * size_of(plan.output.dtype)),
+          line_bytes_(lines_.length * size_of(plan.output.dtype)), plane_bytes_(geometry_.height * line_bytes_),
           vectors_per_line_(divide_up(lines_.length, lane_count)), recipes_(lines_.planes * vectors_per_line_),
-          make_strip_(visit_storable(plan.output.dtype, []<class To>(To) -> MakeStrip { return make_strip<To>; })) {
+          strips_(plan.output.dtype, lines_.length) {
         for (Index plane = 0; plane < lines_.planes; ++plane)
             for (Index vector = 0; vector < vectors_per_line_; ++vector)
                 recipes_[plane * vectors_per_line_ + vector] = make_recipe(plan, plane, vector);
@@ -70,8 +70,8 @@ private:
     static constexpr Index widest_separated_pixel = (shuffle_reach - 1) / 3;
     /// Where a line has all channels, four lanes of a flipped sample may span two whole pixels.
     static constexpr Index widest_interleaved_pixel = shuffle_reach / 2;
-    /// A column prefetches once for each of its lines, so a longer stride would skip cache lines.
-    static constexpr Index longest_ahead_stride = cache_line / column_vectors;
+    /// A crop reads only a part of its sample, so at most two stored bytes are prefetched for each element made.
+    static constexpr Index longest_ahead_stride = 2 * lane_count;
 
     Recipe make_recipe(const Plan& plan, Index plane, Index vector) const {
         // The last vector of a line may overlap the one before it.
@@ -83,7 +83,7 @@ private:
             const Index channel = plane + (first + lane) % lines_.depth;
             const Coefficients coefficients = plan.effective_coefficients(channel % std::ssize(plan.coefficients));
             recipe.pixel[lane] = static_cast<int>(x * geometry_.pixel_stride);
-            recipe.channel[lane] = static_cast<int>(stored_interleaved() ? channel : 0);
+            recipe.channel[lane] = static_cast<int>(channel - plane);
             recipe.a[lane] = static_cast<float>(coefficients.a);
             recipe.b[lane] = static_cast<float>(coefficients.b);
             recipe.fill[lane] = static_cast<float>(coefficients.fill);
@@ -91,23 +91,24 @@ private:
         return recipe;
     }
 
-    /// Whether a stored pixel has its channels side by side. If so, the shuffle selects the channel. If not, each
-    /// output plane reads a stored plane of its own.
-    bool stored_interleaved() const { return geometry_.channel_stride == 1; }
+    /// How far into a stored row a load may start. If the planes are separated out of whole pixels, each is read like
+    /// the first from an address one byte further on, so the loads of the first must leave room for that.
+    static Index last_start(const Geometry& geometry) {
+        const bool separates = geometry.planar && geometry.channel_stride == 1;
+        return geometry.row_stride - shuffle_reach - (separates ? geometry.channels - 1 : 0);
+    }
 
     TENSORLOADER_AVX2 void run_with_avx2(const FieldJob& job) const {
         const Index distance = prefetch_distance(stored_bytes_);
-        const Index stored_plane_stride = stored_interleaved() ? 0 : geometry_.channel_stride;
-        Plane plane{.output = job.output,
-                    .lines = geometry_.height,
+        Plane plane{.lines = geometry_.height,
                     .row_stride = geometry_.row_stride,
                     .line_bytes = line_bytes_,
                     .reflected_rows = geometry_.reflects ? geometry_.source_height : 0};
-        if (distance != 0) {
-            // The prefetching of a later sample is spread evenly over the making of this one.
-            const Index vectors_per_sample = std::ssize(recipes_) * geometry_.height;
+        // The prefetching of a later sample is spread evenly over the making of this one.
+        const Index vectors_per_sample = std::ssize(recipes_) * geometry_.height;
+        if (distance != 0)
             plane.ahead_stride = std::min(longest_ahead_stride, divide_up(stored_bytes_, vectors_per_sample));
-        }
+        const Index prefetched_bytes = std::min(stored_bytes_, plane.ahead_stride * vectors_per_sample);
 
         // Drawing a window is a long chain of multiplications. Those of several samples overlap, and are ready in time.
         constexpr Index drawn_at_once = 16;
@@ -117,23 +118,30 @@ private:
                 for (Index i = 0; i < std::min(drawn_at_once, job.rows.count - row); ++i)
                     windows[i] = geometry_.window(job.sample_key(row + i));
             const Window& window = windows[row % drawn_at_once];
-            const Placement placement(window, geometry_);
-            plane.stored = job.rows[row];
-            plane.ahead = job.rows.ahead(row, distance);
+            const Placement placement(window, geometry_, last_start(geometry_));
+            const std::byte* later_sample = job.rows.ahead(row, distance);
+            plane.ahead = later_sample;
             plane.top = window.top;
             plane.begin = window.y_begin;
             plane.end = window.y_end;
-            const Recipe* recipes = recipes_.data();
+            make_planes(placement, job.rows[row], job.output + row * lines_.planes * plane_bytes_, plane);
+            // Columns leave some of a sample that is larger than its output.
+            const Index left = later_sample + prefetched_bytes - plane.ahead;
+            if (left > 0) prefetch(plane.ahead, left);
+        }
+    }
+
+    /// Makes one sample. `plane` has all but its addresses.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_planes(const Placement& placement, const std::byte* stored,
+                                                           std::byte* output, Plane& plane) const {
+        Pick picks[strip_vectors];
+        for (Index first = 0; first < vectors_per_line_; first += strip_vectors) {
+            const Index count = std::min(strip_vectors, vectors_per_line_ - first);
+            for (Index i = 0; i < count; ++i) placement.aim(picks[i], recipes_[first + i]);
             for (Index i = 0; i < lines_.planes; ++i) {
-                Index remaining = vectors_per_line_;
-                while (remaining > 0) {
-                    const Index count = std::min(strip_vectors, remaining);
-                    make_strip_(placement, recipes, count, plane);
-                    recipes += count;
-                    remaining -= count;
-                }
-                plane.stored += stored_plane_stride;
-                plane.output += geometry_.height * line_bytes_;
+                plane.stored = stored + i * geometry_.channel_stride;
+                plane.output = output + i * plane_bytes_;
+                strips_.make(picks, &recipes_[i * vectors_per_line_ + first], count, plane);
             }
         }
     }
@@ -142,9 +150,10 @@ private:
     OutputLines lines_;
     Index stored_bytes_; ///< The size of a stored sample.
     Index line_bytes_;   ///< The size of an output line.
+    Index plane_bytes_;  ///< The size of an output plane.
     Index vectors_per_line_;
     std::vector<Recipe> recipes_; ///< Each plane has `vectors_per_line_` of them.
-    MakeStrip make_strip_;
+    StripMaker strips_;
 };
 
 } // namespace tensorloader::detail::cpu::avx2

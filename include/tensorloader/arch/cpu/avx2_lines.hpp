@@ -37,111 +37,98 @@ struct Plane {
     Index begin = 0;
     Index end = 0;
     const std::byte* ahead = nullptr; ///< The next byte to prefetch in a later sample. The loops advance it.
-    Index ahead_stride = 0;           ///< How far it advances for each vector made, or 0 if the samples are too long.
+    /// How far a wide strip advances it for each vector made, or 0 if the samples are too long. A column has no
+    /// register for this, and always advances it by one byte for each element.
+    Index ahead_stride = 0;
     Index reflected_rows = 0; ///< If the padding is a reflection, the height of the stored image, and otherwise 0.
 
     const std::byte* reflected_row(Index y) const { return stored + reflected(top + y, reflected_rows) * row_stride; }
 };
 
-/// Pads a column of `N` vectors in each line from `line` up to `stop`. It advances `line` and `ahead`.
-template <class To, int N>
-TENSORLOADER_AVX2 TENSORLOADER_INLINE void pad_column(const Recipe* recipes, const Plane& plane, const std::byte* stop,
-                                                      std::byte*& line, const std::byte*& ahead) {
-    constexpr Index vector_bytes = lane_count * sizeof(To);
-    const Index last_offset = recipes[N - 1].output_offset - recipes[0].output_offset;
-    const Index line_bytes = plane.line_bytes;
-    const Index ahead_stride = plane.ahead_stride * N;
-    while (line < stop) {
-        __builtin_prefetch(ahead);
-        prefetch_output(line, N * vector_bytes);
+/// Makes `N` neighbouring vectors in each line of a plane, with their picks in registers.
+///
+/// The loop's speed is set by its loads, and a prefetch or a value that has no register is one more. A `Lean` column
+/// saves three a line: it does not prefetch its output, and its last vector may not overlap the one before it.
+template <class To, int N, bool Lean> class Column {
+public:
+    TENSORLOADER_AVX2 static void make(const Pick* picks, const Recipe* recipes, Plane& plane) {
+        Column column(picks, recipes, plane);
+        std::byte* const first_line = column.line_;
+        const std::byte* const data_begin = first_line + plane.begin * plane.line_bytes;
+        const std::byte* const data_end = first_line + plane.end * plane.line_bytes;
+        const std::byte* const end = first_line + plane.lines * plane.line_bytes;
+
+        // The lines of a reflection go up the stored image.
+        if (plane.reflected_rows == 0)
+            column.pad(recipes, data_begin);
+        else
+            column.convert(plane.reflected_row(0), -plane.row_stride, data_begin);
+        column.convert(plane.stored + (plane.top + plane.begin) * plane.row_stride, plane.row_stride, data_end);
+        if (plane.reflected_rows == 0)
+            column.pad(recipes, end);
+        else
+            column.convert(plane.reflected_row(plane.end), -plane.row_stride, end);
+        plane.ahead = column.ahead_;
+    }
+
+private:
+    static constexpr Index vector_bytes = lane_count * sizeof(To);
+
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE Column(const Pick* picks, const Recipe* recipes, const Plane& plane)
+        : line_(plane.output + recipes[0].output_offset), ahead_(plane.ahead), line_bytes_(plane.line_bytes),
+          last_offset_(recipes[N - 1].output_offset - recipes[0].output_offset) {
 #pragma GCC unroll 4
         for (int i = 0; i < N; ++i) {
-            const Index offset = i == N - 1 ? last_offset : i * vector_bytes;
-            store_lanes<To>(line + offset, _mm256_load_ps(recipes[i].fill));
+            picks_[i] = picks[i];
+            picks_[i].take_coefficients(recipes[i]);
         }
-        line += line_bytes;
-        ahead += ahead_stride;
     }
-}
 
-/// Makes a column of `N` vectors in each line from `line` up to `stop`, out of the stored rows from `row` on, which are
-/// `row_stride` apart. It advances `line` and `ahead`.
-template <class To, int N>
-TENSORLOADER_AVX2 TENSORLOADER_INLINE void
-convert_column(const Pick (&picks)[N], const Recipe* recipes, const Plane& plane, const std::byte* row,
-               Index row_stride, const std::byte* stop, std::byte*& line, const std::byte*& ahead) {
-    // Only a line's last vector can overlap the one before it, so the other offsets are constants.
-    constexpr Index vector_bytes = lane_count * sizeof(To);
-    const Index last_offset = recipes[N - 1].output_offset - recipes[0].output_offset;
-    const Index line_bytes = plane.line_bytes;
-    const Index ahead_stride = plane.ahead_stride * N;
-    while (line < stop) {
-        __builtin_prefetch(ahead);
-        prefetch_output(line, N * vector_bytes);
-        // This hides `row` from the optimiser. Otherwise g++ keeps a pointer for each load, and runs out of registers.
-        asm("" : "+r"(row));
+    /// Pads the lines up to `stop`.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE void pad(const Recipe* recipes, const std::byte* stop) {
+        while (line_ < stop) {
 #pragma GCC unroll 4
-        for (int i = 0; i < N; ++i) {
-            const Index offset = i == N - 1 ? last_offset : i * vector_bytes;
-            store_lanes<To>(line + offset, make_vector(row, picks[i]));
+            for (int i = 0; i < N; ++i) store_lanes<To>(place_of(i), _mm256_load_ps(recipes[i].fill));
+            go_to_next_line();
         }
-        row += row_stride;
-        line += line_bytes;
-        ahead += ahead_stride;
     }
-}
 
-/// Goes down the plane and makes `N` neighbouring vectors of each line, with their picks in registers.
-template <class To, int N>
-TENSORLOADER_AVX2 TENSORLOADER_INLINE void make_column(const Placement& placement, const Recipe* recipes,
-                                                       Plane& plane) {
-    Pick picks[N];
+    /// Makes the lines up to `stop` out of the stored rows from `row` on, which are `row_stride` apart.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE void convert(const std::byte* row, Index row_stride, const std::byte* stop) {
+        while (line_ < stop) {
+            // This hides `row` from the optimiser, which would keep a pointer for each load and run out of registers.
+            asm("" : "+r"(row));
 #pragma GCC unroll 4
-    for (int i = 0; i < N; ++i) picks[i] = placement.pick(recipes[i]);
+            for (int i = 0; i < N; ++i) store_lanes<To>(place_of(i), make_vector(row, picks_[i]));
+            row += row_stride;
+            go_to_next_line();
+        }
+    }
 
-    const std::byte* ahead = plane.ahead;
-    std::byte* const first_line = plane.output + recipes[0].output_offset;
-    std::byte* line = first_line;
-    const std::byte* const data_begin = first_line + plane.begin * plane.line_bytes;
-    const std::byte* const data_end = first_line + plane.end * plane.line_bytes;
-    const std::byte* const end = first_line + plane.lines * plane.line_bytes;
+    /// Only a line's last vector can overlap the one before it, so the other offsets are constants.
+    TENSORLOADER_INLINE std::byte* place_of(int vector) const {
+        return line_ + (Lean || vector < N - 1 ? vector * vector_bytes : last_offset_);
+    }
 
-    // The lines of a reflection go up the stored image.
-    if (plane.reflected_rows == 0)
-        pad_column<To, N>(recipes, plane, data_begin, line, ahead);
-    else
-        convert_column<To, N>(picks, recipes, plane, plane.reflected_row(0), -plane.row_stride, data_begin, line,
-                              ahead);
-    const std::byte* row = plane.stored + (plane.top + plane.begin) * plane.row_stride;
-    convert_column<To, N>(picks, recipes, plane, row, plane.row_stride, data_end, line, ahead);
-    if (plane.reflected_rows == 0)
-        pad_column<To, N>(recipes, plane, end, line, ahead);
-    else
-        convert_column<To, N>(picks, recipes, plane, plane.reflected_row(plane.end), -plane.row_stride, end, line,
-                              ahead);
-    plane.ahead = ahead;
-}
+    TENSORLOADER_INLINE void go_to_next_line() {
+        __builtin_prefetch(ahead_);
+        if (!Lean) prefetch_output(line_, N * vector_bytes);
+        line_ += line_bytes_;
+        ahead_ += N * lane_count;
+    }
 
-/// Makes the vectors that `count` recipes describe, in every line of a plane. `count` is at most `strip_vectors`.
-using MakeStrip = void (*)(const Placement& placement, const Recipe* recipes, Index count, Plane& plane);
+    Pick picks_[N];
+    std::byte* line_; ///< Where the column is in the next line to be made.
+    const std::byte* ahead_;
+    Index line_bytes_;
+    Index last_offset_;
+};
 
+/// Makes `count` vectors in each line of a plane, line by line. That is for a strip that is not narrow, where columns
+/// would scatter the stores, which costs more than reloading the picks.
 template <class To>
-TENSORLOADER_AVX2 void make_strip(const Placement& placement, const Recipe* recipes, Index count, Plane& plane) {
-    if (count <= narrow_strip_vectors) {
-        for (; count >= column_vectors; count -= column_vectors) {
-            make_column<To, column_vectors>(placement, recipes, plane);
-            recipes += column_vectors;
-        }
-        for (; count > 0; --count) {
-            make_column<To, 1>(placement, recipes, plane);
-            ++recipes;
-        }
-        return;
-    }
-
-    // A wide strip is made line by line. Columns would scatter the stores, which costs more than reloading the picks.
-    Pick picks[strip_vectors];
-    for (Index i = 0; i < count; ++i) picks[i] = placement.pick(recipes[i]);
+TENSORLOADER_AVX2 void make_wide_strip(Pick* picks, const Recipe* recipes, Index count, Plane& plane) {
+    for (Index i = 0; i < count; ++i) picks[i].take_coefficients(recipes[i]);
     const Plane local = plane; // No store can change a local copy, so its members stay in registers.
     const Index ahead_per_line = local.ahead_stride * count;
     for (Index y = 0; y < local.lines; ++y) {
@@ -168,6 +155,37 @@ TENSORLOADER_AVX2 void make_strip(const Placement& placement, const Recipe* reci
         plane.ahead += ahead_per_line;
     }
 }
+
+/// The loops for one plan.
+class StripMaker {
+public:
+    /// `line_length` counts the elements of an output line.
+    TENSORLOADER_COLD StripMaker(DType output, Index line_length) {
+        const bool is_lean = !output_needs_prefetching && line_length % lane_count == 0;
+        visit_storable(output, [&]<class To>(To) {
+            make_column_ = is_lean ? Column<To, column_vectors, true>::make : Column<To, column_vectors, false>::make;
+            make_single_column_ = Column<To, 1, false>::make;
+            make_wide_strip_ = make_wide_strip<To>;
+        });
+    }
+
+    /// Makes the vectors that `count` recipes describe, in every line of a plane. Their picks have been aimed.
+    TENSORLOADER_INLINE void make(Pick* picks, const Recipe* recipes, Index count, Plane& plane) const {
+        if (count > narrow_strip_vectors) {
+            make_wide_strip_(picks, recipes, count, plane);
+            return;
+        }
+        Index done = 0;
+        for (; done + column_vectors <= count; done += column_vectors)
+            make_column_(picks + done, recipes + done, plane);
+        for (; done < count; ++done) make_single_column_(picks + done, recipes + done, plane);
+    }
+
+private:
+    void (*make_column_)(const Pick*, const Recipe*, Plane&) = nullptr;
+    void (*make_single_column_)(const Pick*, const Recipe*, Plane&) = nullptr;
+    void (*make_wide_strip_)(Pick*, const Recipe*, Index, Plane&) = nullptr;
+};
 
 } // namespace tensorloader::detail::cpu::avx2
 #endif

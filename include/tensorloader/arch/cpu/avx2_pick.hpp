@@ -22,16 +22,24 @@ inline constexpr Index shuffle_reach = 16;
 /// What the plan alone says about one vector of an output line. Each array has one entry a lane.
 struct alignas(sizeof(__m256)) Recipe {
     int pixel[lane_count];   ///< The lane's x in the output, times the bytes from one stored pixel to the next.
-    int channel[lane_count]; ///< The offset of the lane's byte within a stored pixel.
+    int channel[lane_count]; ///< The offset of the lane's byte within a stored pixel, if the line has all channels.
     float a[lane_count];
     float b[lane_count];
     float fill[lane_count]; ///< The lane's value where it is padding.
     Index output_offset;    ///< Where the vector starts in its line, in bytes.
 };
 
-/// How to make that vector for one sample. It serves every line of a plane, because all have the same crop and flip.
+/// How to make that vector for one sample. It serves every line, because all have the same crop and flip.
 struct Pick {
+    /// Makes this the pick of the plane that the recipe belongs to. Planes differ only in their coefficients.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE void take_coefficients(const Recipe& recipe) {
+        // A lane of padding computes fma(0, -0, fill), which is `fill` even if that is a negative zero.
+        a = _mm256_blendv_ps(_mm256_set1_ps(-0.F), _mm256_load_ps(recipe.a), is_data);
+        b = _mm256_blendv_ps(_mm256_load_ps(recipe.fill), _mm256_load_ps(recipe.b), is_data);
+    }
+
     __m256i shuffle; ///< For each lane, it says which of its half's loaded bytes to take, or to take a zero.
+    __m256 is_data;  ///< A lane is all ones, or zero if it is padding.
     __m256 a;
     __m256 b;
     Index low_start;  ///< Where the bytes for lanes 0 to 3 are loaded from, as an offset into a row of stored pixels.
@@ -51,20 +59,19 @@ TENSORLOADER_AVX2 TENSORLOADER_INLINE __m256 make_vector(const std::byte* row, c
 /// value in every lane, and count stored bytes rather than pixels.
 class Placement {
 public:
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE Placement(const Window& window, const Geometry& geometry)
+    /// No load may start more than `last_start` bytes into a row.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE Placement(const Window& window, const Geometry& geometry, Index last_start)
         : left_(broadcast(window.left * geometry.pixel_stride)), direction_(broadcast(window.direction)),
           begin_(broadcast(window.x_begin * geometry.pixel_stride)),
-          end_(broadcast(window.x_end * geometry.pixel_stride)),
-          last_start_(broadcast(geometry.row_stride - shuffle_reach)),
+          end_(broadcast(window.x_end * geometry.pixel_stride)), last_start_(broadcast(last_start)),
           last_pixel_(broadcast(geometry.row_stride - geometry.pixel_stride)), reflects_(geometry.reflects) {
         if (!reflects_) return;
         begin_ = broadcast(0); // No lane is padding.
         end_ = broadcast(INT32_MAX);
     }
 
-    TENSORLOADER_AVX2 TENSORLOADER_INLINE Pick pick(const Recipe& recipe) const {
-        Pick result;
-
+    /// Sets all of a pick but its coefficients.
+    TENSORLOADER_AVX2 TENSORLOADER_INLINE void aim(Pick& result, const Recipe& recipe) const {
         // Each lane's byte is at left + direction * pixel + channel in the stored row.
         const __m256i pixel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.pixel));
         const __m256i channel = _mm256_load_si256(reinterpret_cast<const __m256i*>(recipe.channel));
@@ -89,12 +96,7 @@ public:
         const __m256i kept_bytes = _mm256_srli_epi32(inside, 24);
         const __m256i zeroed_bytes = _mm256_xor_si256(kept_bytes, broadcast(-1));
         result.shuffle = _mm256_or_si256(_mm256_sub_epi32(offset, start), zeroed_bytes);
-
-        // A lane of padding computes fma(0, -0, fill), which is `fill` even if that is a negative zero.
-        const __m256 is_data = _mm256_castsi256_ps(inside);
-        result.a = _mm256_blendv_ps(_mm256_set1_ps(-0.F), _mm256_load_ps(recipe.a), is_data);
-        result.b = _mm256_blendv_ps(_mm256_load_ps(recipe.fill), _mm256_load_ps(recipe.b), is_data);
-        return result;
+        result.is_data = _mm256_castsi256_ps(inside);
     }
 
 private:

@@ -71,6 +71,26 @@ public:
         }
     }
 
+    /// Converts whole rows of `elements` each, and prefetches `distance` rows ahead.
+    void run_rows(const StoredRows rows, std::byte* to, Index elements, Index distance) const {
+        const Index output_bytes = elements * to_size_;
+        if (chain_.length != 1 || channels_ != 1) {
+            for (Index row = 0; row < rows.count; ++row)
+                run(rows[row], to + row * output_bytes, elements, /*first=*/0, rows.ahead(row, distance));
+            return;
+        }
+
+        // Each row is a single piece, and only its addresses change.
+        const ConversionLoop loop = chain_.loops[0];
+        ElementRun piece{.count = elements, .a = table_.data(), .b = table_.data() + table_.size() / 2};
+        for (Index row = 0; row < rows.count; ++row) {
+            piece.from = rows[row];
+            piece.to = to + row * output_bytes;
+            piece.ahead = rows.ahead(row, distance);
+            loop(piece);
+        }
+    }
+
 private:
     /// The loops of a chain hand their results on in tiles of this many elements, which stay in the first-level cache.
     static constexpr Index tile_elements = 512;

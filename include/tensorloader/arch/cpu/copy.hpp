@@ -53,7 +53,7 @@ TENSORLOADER_INLINE void copy_in_halves(const StoredRows rows, Index count, Inde
         __builtin_prefetch(ahead);
         if (fills_a_line) __builtin_prefetch(ahead + row_bytes / 2);
         if (often_crosses_lines) __builtin_prefetch(ahead + row_bytes - 1);
-        if (fills_a_line) prefetch_plain_output(output, 2 * Half);
+        if (fills_a_line) prefetch_output_if_needed(output, 2 * Half);
         copy_bytes<Vector, Half>(from, output);
         // A short row is often a single element, which the first half has covered.
         if (is_long || second_half != 0) copy_bytes<Vector, Half>(from + second_half, output + second_half);
@@ -80,7 +80,7 @@ TENSORLOADER_INLINE void copy_in_vectors(const StoredRows rows, Index count, Ind
         const std::byte* ahead = rows.ahead(row, distance);
         for (Index at = 0; at < last_piece; at += cache_line) {
             __builtin_prefetch(ahead + at);
-            prefetch_plain_output(output + at, cache_line);
+            prefetch_output_if_needed(output + at, cache_line);
             copy_bytes<Vector, cache_line>(from + at, output + at);
         }
         __builtin_prefetch(ahead + last_piece);

@@ -20,13 +20,14 @@ class FlatKernel final : public Kernel {
 public:
     FlatKernel(const Plan& plan, const Chain& chain, Isa isa)
         : converter_(plan, chain), elements_(plan.source.shape.elements()), stored_bytes_(bytes_of(plan.source)),
-          output_bytes_(bytes_of(plan.output)), copy_(choose_copy(stored_bytes_, isa)) {}
+          output_bytes_(bytes_of(plan.output)), distance_(prefetch_distance(stored_bytes_)),
+          copy_(choose_copy(stored_bytes_, isa)) {}
 
     void run(const FieldJob& job) const override {
         if (stored_bytes_ <= most_packed_row_bytes && elements_ <= most_packed_row_elements)
             run_packed(job);
         else
-            run_row_by_row(job);
+            converter_.run_rows(job.rows, job.output, elements_, distance_);
     }
 
 private:
@@ -35,14 +36,6 @@ private:
     static constexpr Index most_packed_row_elements = 63;
     /// Such rows are packed into a buffer of this size, which stays in the first-level cache.
     static constexpr Index packing_bytes = 8192;
-
-    void run_row_by_row(const FieldJob& job) const {
-        const Index distance = prefetch_distance(stored_bytes_);
-        for (Index row = 0; row < job.rows.count; ++row) {
-            std::byte* output = job.output + row * output_bytes_;
-            converter_.run(job.rows[row], output, elements_, /*first=*/0, job.rows.ahead(row, distance));
-        }
-    }
 
     /// Copies many rows end to end and converts them as one run, so that the vectors are full and the calls few.
     void run_packed(const FieldJob& job) const {
@@ -59,6 +52,7 @@ private:
     Index elements_;     ///< The elements of a row.
     Index stored_bytes_; ///< The size of a stored row.
     Index output_bytes_; ///< The size of an output row.
+    Index distance_;     ///< How many rows ahead it prefetches.
     CopyRows copy_;
 };
 

@@ -13,7 +13,7 @@
 namespace tensorloader::detail::cpu {
 
 /// A kernel takes about as long over this many stored bytes as the memory of a virtual machine takes to answer.
-inline constexpr Index stored_bytes_ahead = 8192;
+inline constexpr Index stored_bytes_ahead = 6144;
 /// The same for memory that is read or written in order.
 inline constexpr Index bytes_ahead = 2048;
 inline constexpr Index fewest_rows_ahead = 2;
@@ -40,11 +40,12 @@ TENSORLOADER_INLINE void prefetch_output(const std::byte* to, Index bytes) {
     for (Index offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(to + bytes_ahead + offset);
 }
 
-inline const bool output_is_streamed = streams_stores();
+/// Some processors fetch the lines of a stream of stores early enough by themselves, and are faster when left alone.
+inline const bool output_needs_prefetching = !streams_stores();
 
-/// The same for a kernel that does little but store, in order. Some processors are faster at that when left alone.
-TENSORLOADER_INLINE void prefetch_plain_output(const std::byte* to, Index bytes) {
-    if (!output_is_streamed) prefetch_output(to, bytes);
+/// Does the same on the other processors only. It is for a kernel that does little but store, in order.
+TENSORLOADER_INLINE void prefetch_output_if_needed(const std::byte* to, Index bytes) {
+    if (output_needs_prefetching) prefetch_output(to, bytes);
 }
 
 } // namespace tensorloader::detail::cpu
