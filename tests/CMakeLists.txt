@@ -74,7 +74,7 @@ run_suite(contract.cpu_portable contract_test --test-case=*<Portable>)
 run_suite(contract.others contract_test --test-case-exclude=*<Reference>,*<Cpu>,*<Portable>)
 
 suite(loader SOURCES loader/channel_statistics_test.cpp loader/pack_test.cpp loader/paging_test.cpp
-    loader/progress_test.cpp loader/push_threads_test.cpp loader/bursts_test.cpp
+    loader/progress_test.cpp loader/push_threads_test.cpp loader/bursts_test.cpp loader/free_slots_test.cpp
     loader/shard_test.cpp loader/state_test.cpp loader/threads_test.cpp)
 suite(sequences SOURCES loader/by_length_test.cpp dataset/pack_sequences_test.cpp dataset/variable_test.cpp)
 suite(stress SOURCES stress/stress_test.cpp)

@@ -142,4 +142,32 @@ TEST_CASE("the ring holds ten milliseconds of the slower of the caller and the w
     CHECK(after(50ns, 50ns) == List{32, 10});
 }
 
+TEST_CASE("a worker that is far ahead makes an eighth of its share of the ring at once") {
+    const auto pool = tl::detail::SlotPool::make({}, tl::detail::Reuse::newest);
+    const tl::detail::Pacer pacer(*pool, {.least_ahead = 7, .most_ahead = 1000}, 2);
+    CHECK(pacer.burst_length_ahead(0) == 1);
+    CHECK(pacer.burst_length_ahead(160) == 10);
+    CHECK(pacer.burst_length_ahead(1 << 20) == tl::detail::BatchMaker::most_burst_batches);
+}
+
+TEST_CASE("a bad label spoils only its own batch among those that are published together") {
+    std::vector<Index> labels(3000);
+    labels[700] = 9;
+    labels[701] = 9;
+    labels[2999] = 9;
+    for (const int workers : {0, 2}) {
+        DataLoader loader(tl::array(labels, {3000}, "label"),
+                          {.transforms = {tl::on("label", tl::one_hot(2))}, .workers = workers});
+        List failed;
+        for (Index position = 0; position < 3000; ++position) {
+            try {
+                loader.next();
+            } catch (const tl::Error&) {
+                failed.push_back(position);
+            }
+        }
+        CHECK(failed == List{700, 701, 2999});
+    }
+}
+
 } // namespace bursts_test

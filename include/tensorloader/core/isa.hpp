@@ -44,6 +44,16 @@ inline bool streams_stores() {
 #endif
 }
 
+/// Fetches a cache line, and takes it away from the other cores, so that a later store need not wait for them.
+inline void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+    // Unless they are told the processor, compilers turn the builtin into a prefetch for reading.
+    asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Tells the processor that this thread is spinning.
 inline void relax() {
 #if defined(__x86_64__)

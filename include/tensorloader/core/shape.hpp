@@ -76,6 +76,13 @@ public:
         return shape;
     }
 
+    /// For the library's own code. It makes `shape` a fixed `inner`, which has room, with one more axis in front.
+    friend void detail_set_with_first_axis(Shape& shape, Index extent, const Shape& inner) {
+        shape.extents_[0] = extent;
+        for (int axis = 1; axis < max_rank; ++axis) shape.extents_[axis] = inner.extents_[axis - 1];
+        shape.rank_ = inner.rank_ + 1;
+    }
+
 private:
     static constexpr Index variable_extent = -1;
 

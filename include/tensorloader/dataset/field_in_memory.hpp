@@ -84,8 +84,10 @@ public:
     const std::byte* address_of(Index index) const { return is_one_array() ? data_ + index * stride_ : look_up(index); }
 
     /// The rows of these samples. The result points into `indices`, or into `room`, which must be as long.
-    StoredRows locate(std::span<const Index> indices, Index* room) const {
+    /// `following` further indices come after these, and one array can prefetch their rows.
+    StoredRows locate(std::span<const Index> indices, Index* room, Index following = 0) const {
         const Index count = std::ssize(indices);
+        if (is_one_array()) return {data_, stride_, indices.data(), count, following};
         if (!parts_.empty()) {
             // Several arrays are seen as one that starts at address 0 and has a stride of one byte.
             for (Index k = 0; k < count; ++k) room[k] = reinterpret_cast<std::intptr_t>(address_of(indices[k]));

@@ -22,7 +22,8 @@ public:
 /// after construction, so any number of threads call it at once, each with a slot of its own and no lock.
 class BatchMaker {
 public:
-    /// A burst is some consecutive batches that one thread makes at once. Only one of a single batch has more rows.
+    /// A burst is some consecutive batches that one thread makes at once. Its indices are worked out together if it has
+    /// no more than these rows.
     static constexpr Index most_burst_batches = 256;
     static constexpr Index most_burst_rows = 2048;
 

@@ -19,6 +19,7 @@ class Pacer {
 public:
     Pacer(SlotPool& pool, const RingSize& size, int workers)
         : pool_(pool), size_(size), workers_(workers), depth_(size.least_ahead) {
+        pool_.limit_spread(size_.least_ahead);
         decide_on_waking();
     }
 
@@ -28,6 +29,14 @@ public:
     /// The batches that a thread makes at once, which is called a burst. Taking work costs as much as making a few
     /// rows.
     int burst_length() const { return burst_length_; }
+
+    /// The same for a worker that gathers from memory while `claimed` batches are in the ring. Each time that it takes
+    /// the lock, the caller's next batch must fetch the pool's state from the worker's cache. So the further ahead a
+    /// worker is, the more it makes at once.
+    int burst_length_ahead(int claimed) const {
+        const Index share = claimed / (bursts_in_a_ring * std::max(workers_, 1));
+        return static_cast<int>(std::clamp<Index>(share, burst_length_, BatchMaker::most_burst_batches));
+    }
 
     void note_pace(Clock::duration pace) {
         // Most steps take as long as the one before, and then nothing needs to be decided again.
@@ -41,6 +50,7 @@ public:
     void note_making(Clock::duration whole_burst, int batches, Index variable_bytes = 0) {
         const Index fitting = RingSize::spare_bytes / std::max<Index>(variable_bytes, 1);
         size_.most_ahead = static_cast<int>(std::clamp<Index>(fitting, size_.least_ahead, size_.most_ahead));
+        pool_.limit_spread(size_.most_ahead);
         making_ = std::max(whole_burst / batches, Clock::duration(1));
         decide();
     }
@@ -68,6 +78,7 @@ private:
     /// The ring tries to hold this much time, which outlasts most of the moments for which a system holds a worker up.
     static constexpr std::chrono::milliseconds time_ahead{10};
     static constexpr std::chrono::microseconds burst_time{20};
+    static constexpr int bursts_in_a_ring = 8;
     static constexpr int naps_in_a_ring = 4;
     static constexpr std::chrono::milliseconds longest_nap{20};
     static constexpr int most_naps = 3;

@@ -9,7 +9,7 @@ namespace tensorloader::detail {
 /// them. The caller of each member but `lock`, `pool` and `publish_without_lock` holds the lock.
 class Ring {
 public:
-    Ring(Schema schema, Reuse reuse) : pool_(SlotPool::make(std::move(schema), reuse)) {}
+    Ring(Schema schema, Reuse reuse, int fillers = 1) : pool_(SlotPool::make(std::move(schema), reuse, fillers)) {}
 
     Lock lock() const { return lock_briefly(pool_->mutex); }
     SlotPool& pool() const { return *pool_; }
@@ -21,8 +21,8 @@ public:
     }
 
     /// Gives a free slot the next turn.
-    Slot& claim() {
-        Slot& slot = pool_->take_free();
+    Slot& claim(int filler = 0) {
+        Slot& slot = pool_->take_free(filler);
         // A consumer that has begun to wait had no slot to ask about.
         if (queue_.empty()) pool_->to_consumers.notify_all();
         queue_.push_back(slot);
@@ -30,7 +30,12 @@ public:
     }
 
     /// Says that a claimed slot has been filled, or has an error.
-    void publish(Slot& slot) { follow_up(slot, slot.state.exchange(Slot::State::ready)); }
+    void publish(Slot& slot) {
+        // The lock keeps out all others who might change this slot's state, so no atomic exchange is needed.
+        const Slot::State before = slot.state.load(std::memory_order_relaxed);
+        slot.state.store(Slot::State::ready, std::memory_order_relaxed);
+        follow_up(slot, before);
+    }
 
     /// The same for a slot without an error, from a thread that does not hold the lock. It takes that only if it must.
     void publish_without_lock(Slot& slot) {
@@ -60,7 +65,7 @@ public:
     Lease deliver() {
         Slot& slot = queue_.pop_front();
         // Another core has written the slots that follow, and fetching one takes longer than a small batch's delivery.
-        constexpr std::size_t fetched_ahead = 3;
+        constexpr std::size_t fetched_ahead = 6;
         if (queue_.size() > fetched_ahead) queue_[fetched_ahead].prefetch();
         // Other consumers that were waiting for this slot must now ask about the next.
         pool_->to_consumers.notify_all();

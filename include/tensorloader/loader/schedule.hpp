@@ -65,14 +65,20 @@ public:
     /// This rank's part of the step that starts `at`. A short step is divided evenly, and the lowest ranks take one
     /// more each of the units that are left over.
     BatchInfo batch_at(Position at, const AnyOrder& order) const {
+        BatchInfo info;
+        describe_batch(at, order, info);
+        return info;
+    }
+
+    /// The same, written in place. Copying a struct straight after its members were set stalls the processor.
+    void describe_batch(Position at, const AnyOrder& order, BatchInfo& info) const {
         const Units units(order);
         const Index first = units.unit_at(at.offset);
         const Index in_step = std::min(step_units_, units.count() - first);
-        const Index each = in_step / shard_.world;
-        const Index left_over = in_step % shard_.world;
+        const Index each = shard_.world == 1 ? in_step : in_step / shard_.world; // The usual case saves a division.
+        const Index left_over = in_step - each * shard_.world;
         const Index own_first = first + each * shard_.rank + std::min<Index>(shard_.rank, left_over);
         const Index own_count = each + (shard_.rank < left_over ? 1 : 0);
-        BatchInfo info;
         info.epoch = at.epoch;
         info.first = units.start_of(own_first);
         info.first_row = info.first - at.offset;
@@ -81,7 +87,6 @@ public:
         // nvcc 13.0 crashes on a conditional between two aggregates inside a braced return, so this is an `if`.
         info.next = {at.epoch, units.start_of(first + in_step)};
         if (!has_step(first + in_step, units.count())) info.next = {at.epoch + 1, 0};
-        return info;
     }
 
     /// The same step, for the advice on paging. With `slots` in the ring, that many may be being read at once.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tensorloader/arch/backend.hpp>
+#include <tensorloader/core/isa.hpp>
 #include <tensorloader/loader/batch_info.hpp>
 
 #include <atomic>
@@ -23,13 +24,20 @@ struct alignas(cache_line) Slot {
 
     /// Fetches the members that a delivery uses, which come first.
     void prefetch() const {
-        __builtin_prefetch(&state);
+        prefetch_to_write(&state);
         __builtin_prefetch(&rejected);
+    }
+
+    /// Fetches the same members for the thread that is about to write them all.
+    void prefetch_to_fill() const {
+        prefetch_to_write(&state);
+        prefetch_to_write(&rejected);
     }
 
     // These two are atomic because they change without the pool's lock too.
     std::atomic<State> state{State::unready};
     std::atomic<int> leases{0};
+    int filler = 0; ///< The list of FreeSlots that it goes back to.
     std::unique_ptr<Buffers> buffers{};
     std::exception_ptr error{};        ///< Set if the batch could not be made.
     BatchInfo info{};                  ///< Which batch it holds.

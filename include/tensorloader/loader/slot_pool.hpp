@@ -2,8 +2,8 @@
 #pragma once
 
 #include <tensorloader/core/system/fork_detector.hpp>
+#include <tensorloader/loader/free_slots.hpp>
 #include <tensorloader/loader/signal.hpp>
-#include <tensorloader/loader/slot_queue.hpp>
 
 #include <forward_list>
 #include <limits>
@@ -21,26 +21,23 @@ namespace tensorloader::detail {
 /// threads can reach the pool, hold it when calling any member except `is_orphaned`.
 class SlotPool {
 public:
-    static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse) {
+    /// FreeSlots says what a filler is.
+    static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse, int fillers = 1) {
         // In a forked child the pool is leaked on purpose. Its condition variables still count the parent's waiting
         // threads, so destroying them would hang.
         const auto delete_unless_orphaned = [](SlotPool* pool) {
             if (!pool->is_orphaned()) delete pool;
         };
-        return {new SlotPool(std::move(schema), reuse), delete_unless_orphaned};
+        return {new SlotPool(std::move(schema), reuse, fillers), delete_unless_orphaned};
     }
 
     /// Adds a free slot with this memory. A slot without memory is taken only when no other is free, and whoever takes
     /// it gives it some.
     void add(std::unique_ptr<Buffers> buffers) {
         free_.reserve(size_ + 1);
-        never_used_.reserve(size_ + 1);
         Slot& slot = slots_.emplace_front();
         slot.buffers = std::move(buffers);
-        if (slot.buffers)
-            free_.push_back(slot);
-        else
-            never_used_.push_back(slot);
+        free_.add(slot);
         ++size_;
         ++free_count_;
     }
@@ -52,10 +49,13 @@ public:
     int in_ring_count() const { return size_ - free_count_ - leased_count_; }
     bool has_free() const { return free_count_ > 0; }
 
+    /// See FreeSlots.
+    void limit_spread(int slots) { free_.limit_spread(slots); }
+
     /// There must be a free slot.
-    Slot& take_free() {
+    Slot& take_free(int filler = 0) {
         --free_count_;
-        return free_.empty() ? never_used_.pop_front() : free_.pop_front();
+        return free_.take(filler);
     }
 
     /// Makes a slot that is not leased free again, and wakes threads that may be waiting for one.
@@ -63,10 +63,7 @@ public:
         slot.state.store(Slot::State::unready, std::memory_order_relaxed);
         slot.error = nullptr;
         if (closed_) slot.buffers = nullptr;
-        if (reuse_ == Reuse::newest)
-            free_.push_front(slot);
-        else
-            free_.push_back(slot);
+        free_.put_back(slot);
         ++free_count_;
         wake_producer_if_low();
         // A consumer that is waiting for a batch can make it itself, now that there is a slot for it.
@@ -106,12 +103,10 @@ public:
     int wakes_producer_at = std::numeric_limits<int>::max();
 
 private:
-    SlotPool(Schema fields, Reuse reuse) : schema(std::move(fields)), reuse_(reuse) {}
+    SlotPool(Schema fields, Reuse reuse, int fillers) : schema(std::move(fields)), free_(reuse, fillers) {}
 
     std::forward_list<Slot> slots_; ///< All of them. This list never changes a slot's address.
-    SlotQueue free_;                ///< The next to be filled is at the front.
-    SlotQueue never_used_;          ///< The free slots that have no memory yet.
-    Reuse reuse_;
+    FreeSlots free_;
     int size_ = 0;
     int free_count_ = 0;
     int leased_count_ = 0;

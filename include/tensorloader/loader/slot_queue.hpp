@@ -45,6 +45,11 @@ public:
         return slot;
     }
 
+    Slot& pop_back() {
+        --size_;
+        return *circle_[place_of(size_)];
+    }
+
 private:
     /// The circle's size is a power of two.
     std::size_t place_of(std::size_t i) const { return (first_ + i) & (circle_.size() - 1); }

@@ -77,9 +77,9 @@ struct Meter {
     /// Reading the clock takes as long as delivering a batch that is ready. So in a fast loop only some of those are
     /// timed, and the time of the others counts as the caller's.
     bool must_time() const {
-        constexpr std::chrono::microseconds fast_pace{2};
+        constexpr std::chrono::microseconds longest_untimed{64};
         constexpr Index most_untimed = 31;
-        return stats.batches < 2 || pace > fast_pace || untimed == most_untimed;
+        return stats.batches < 2 || pace * (untimed + 1) > longest_untimed || untimed == most_untimed;
     }
 
     void count_untimed(Index samples) {

@@ -17,7 +17,7 @@ public:
         ring_.pool().has_threads = count > 0;
         int started = 0;
         try {
-            for (; started < count; ++started) threads_[started] = std::thread([this] { run(); });
+            for (; started < count; ++started) threads_[started] = std::thread([this, started] { run(started + 1); });
         } catch (...) {
             stop();
             fail_nested({"only ", started, " of ", count, " workers could be started, so ask for fewer"});
@@ -41,13 +41,13 @@ public:
     }
 
 private:
-    void run() {
+    void run(int number) {
         backend_.start_worker();
         own_loader_is_stopping = &stopping_;
         Lock lock = ring_.lock();
         int naps = 0;
         while (!stopping_) {
-            if (prefetcher_.try_work(lock, Volunteer::worker) || prefetcher_.try_idle_work(lock))
+            if (prefetcher_.try_work(lock, Volunteer::worker, number) || prefetcher_.try_idle_work(lock))
                 naps = 0;
             else
                 prefetcher_.pacer().idle(lock, naps);

@@ -91,8 +91,8 @@ public:
             if (routes_[field].sequence_writer) write_sequences(field, job, batch, workspace);
             const bool is_mixed_image = mixes && field == pipeline_->mixer->image;
             if (kernels.empty() || valid == 0 || is_mixed_image) continue;
-            const StoredRows rows = find_rows(field, job, workspace);
-            kernels.run(job, {rows, outputs[field], key, job.first_position}, workspace.scratch);
+            kernels.run(job, {find_rows(field, job, workspace), outputs[field], key, job.first_position},
+                        workspace.scratch);
         }
         if (mixes) make_mixed(job, batch, workspace);
         // If the arena has to grow, it does so as part of the batch that needed it.
@@ -179,11 +179,7 @@ private:
     /// Says where a field's stored rows are. The next call may overwrite the list that the result points to.
     StoredRows find_rows(std::size_t field, const BatchJob& job, Workspace& workspace) const {
         const Route& route = routes_[field];
-        if (route.in_memory) {
-            StoredRows rows = route.in_memory.locate(job.indices, workspace.row_indices);
-            if (route.is_one_array) rows.following = job.following;
-            return rows;
-        }
+        if (route.in_memory) return route.in_memory.locate(job.indices, workspace.row_indices, job.following);
 
         // The dataset has read the rows into the workspace, in the batch's order.
         const Index count = job.valid();

@@ -39,7 +39,7 @@ public:
     bool empty() const { return stages_.empty(); }
 
     /// `job` names the samples in errors. If `field` has no output, the labels are only checked.
-    void run(const BatchJob& job, FieldJob field, ScratchStack& scratch) const {
+    void run(const BatchJob& job, FieldJob&& field, ScratchStack& scratch) const {
         field.scratch = &scratch;
         if (stages_.size() == 1) run_kernel(*stages_[0].kernel, job, field);
         if (stages_.size() > 1) run_in_parts(job, field, scratch);
