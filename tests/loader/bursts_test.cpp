@@ -147,7 +147,9 @@ TEST_CASE("a worker that is far ahead makes an eighth of its share of the ring a
     const tl::detail::Pacer pacer(*pool, {.least_ahead = 7, .most_ahead = 1000}, 2);
     CHECK(pacer.burst_length_ahead(0) == 1);
     CHECK(pacer.burst_length_ahead(160) == 10);
-    CHECK(pacer.burst_length_ahead(1 << 20) == tl::detail::BatchMaker::most_burst_batches);
+    CHECK(pacer.burst_length_ahead(1000) == 16);
+    const tl::detail::Pacer of_small_batches(*pool, {.least_ahead = 7, .most_ahead = 1000, .longest_burst = 32}, 2);
+    CHECK(of_small_batches.burst_length_ahead(1000) == 32);
 }
 
 TEST_CASE("a bad label spoils only its own batch among those that are published together") {

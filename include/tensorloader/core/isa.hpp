@@ -48,7 +48,7 @@ inline bool streams_stores() {
 inline void prefetch_to_write(const void* address) {
 #if defined(__x86_64__)
     // Unless they are told the processor, compilers turn the builtin into a prefetch for reading.
-    asm volatile("prefetchw (%0)" : : "r"(address));
+    asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));
 #else
     __builtin_prefetch(address, 1);
 #endif

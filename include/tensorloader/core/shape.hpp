@@ -76,7 +76,8 @@ public:
         return shape;
     }
 
-    /// For the library's own code. It makes `shape` a fixed `inner`, which has room, with one more axis in front.
+    /// For the library's own code. It sets `shape` to `inner` with one more axis in front. `inner` must not be
+    /// variable, and must have fewer than `max_rank` axes, as a field's shape has.
     friend void detail_set_with_first_axis(Shape& shape, Index extent, const Shape& inner) {
         shape.extents_[0] = extent;
         for (int axis = 1; axis < max_rank; ++axis) shape.extents_[axis] = inner.extents_[axis - 1];

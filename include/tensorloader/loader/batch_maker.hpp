@@ -51,6 +51,9 @@ public:
     bool takes_spare_slots() const { return backend_.takes_spare_slots; }
     /// Whether the rows are gathered with no call to a dataset's `read`.
     bool reads_only_memory() const { return reads_only_memory_; }
+    /// How many lists FreeSlots should have. Each thread keeps slots of its own, unless the dataset is read. A slot may
+    /// then grow with the samples that it meets, and the limit on that memory counts on few slots being used.
+    int free_lists(int workers) const { return reads_only_memory_ ? workers + 1 : 1; }
 
     /// Asks the sampler for an epoch's order, which maps each position of the epoch to an index of the dataset. The
     /// order must not outlive this object, because it may refer to the sampler.

@@ -16,9 +16,9 @@ namespace tensorloader::detail {
 class Burst {
 public:
     /// Claims the slots. The caller holds the ring's lock, and must go on to call `fill`.
-    Burst(Ring& ring, const BatchMaker& maker, int batches, int filler)
+    Burst(Ring& ring, const BatchMaker& maker, int batches, int thread)
         : ring_(ring), maker_(maker), slots_(slot_room_, batches) {
-        for (Slot*& slot : slots_) slot = &ring_.claim(filler);
+        for (Slot*& slot : slots_) slot = &ring_.claim(thread);
     }
     Burst(const Burst&) = delete;
     Burst& operator=(const Burst&) = delete;

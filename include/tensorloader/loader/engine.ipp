@@ -69,7 +69,7 @@ TENSORLOADER_COLD TENSORLOADER_ENTRY Engine::Engine(const Pipeline& pipeline, st
                 {},
                 FileOrder::of(pipeline.data->origin.files)},
       meter_{initial_stats(*backend_, options)},
-      ring_(output_schema(pipeline.fields), backend_->reuse, meter_.stats.workers + 1),
+      ring_(output_schema(pipeline.fields), backend_->reuse, maker_.free_lists(meter_.stats.workers)),
       prefetcher_(ring_, maker_, options, meter_.stats.slots, meter_.stats.workers),
       workers_(ring_, prefetcher_, *backend_, meter_.stats.workers) {
     check_lanes(options);

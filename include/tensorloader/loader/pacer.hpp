@@ -19,7 +19,6 @@ class Pacer {
 public:
     Pacer(SlotPool& pool, const RingSize& size, int workers)
         : pool_(pool), size_(size), workers_(workers), depth_(size.least_ahead) {
-        pool_.limit_spread(size_.least_ahead);
         decide_on_waking();
     }
 
@@ -34,8 +33,9 @@ public:
     /// the lock, the caller's next batch must fetch the pool's state from the worker's cache. So the further ahead a
     /// worker is, the more it makes at once.
     int burst_length_ahead(int claimed) const {
-        const Index share = claimed / (bursts_in_a_ring * std::max(workers_, 1));
-        return static_cast<int>(std::clamp<Index>(share, burst_length_, BatchMaker::most_burst_batches));
+        // Small batches need their indices to be worked out together. Large ones lose little without that.
+        const int longest = std::max(size_.longest_burst, longest_burst_of_large_batches);
+        return std::clamp(claimed / (bursts_in_a_ring * std::max(workers_, 1)), burst_length_, longest);
     }
 
     void note_pace(Clock::duration pace) {
@@ -50,7 +50,6 @@ public:
     void note_making(Clock::duration whole_burst, int batches, Index variable_bytes = 0) {
         const Index fitting = RingSize::spare_bytes / std::max<Index>(variable_bytes, 1);
         size_.most_ahead = static_cast<int>(std::clamp<Index>(fitting, size_.least_ahead, size_.most_ahead));
-        pool_.limit_spread(size_.most_ahead);
         making_ = std::max(whole_burst / batches, Clock::duration(1));
         decide();
     }
@@ -79,6 +78,7 @@ private:
     static constexpr std::chrono::milliseconds time_ahead{10};
     static constexpr std::chrono::microseconds burst_time{20};
     static constexpr int bursts_in_a_ring = 8;
+    static constexpr int longest_burst_of_large_batches = 16;
     static constexpr int naps_in_a_ring = 4;
     static constexpr std::chrono::milliseconds longest_nap{20};
     static constexpr int most_naps = 3;

@@ -87,8 +87,8 @@ public:
     /// Only a caller who is waiting for the cursor's very batch gets the exception of a
     /// sampler that cannot order the epoch. For anyone else that epoch is no work, once it has failed.
     ///
-    /// `filler` is a worker's number, from 1 on, or 0 for a caller.
-    bool try_work(Lock& lock, Volunteer who, int filler = 0) {
+    /// `thread` is a worker's number, from 1 on, or 0 for a caller.
+    bool try_work(Lock& lock, Volunteer who, int thread = 0) {
         const bool is_due = who == Volunteer::caller_of_cursor;
         if (is_held_) return false;
         if (!order_) {
@@ -99,7 +99,7 @@ public:
         if (decode_ahead_ && try_decoding(lock, /*is_idle=*/false)) return true;
         const int batches = next_burst_length(who);
         if (batches == 0) return false;
-        make_burst(lock, batches, filler);
+        make_burst(lock, batches, thread);
         return true;
     }
 
@@ -186,17 +186,18 @@ private:
         if (who != Volunteer::worker && !maker_.reads_only_memory()) return 1;
         if (who != Volunteer::caller_of_cursor && room < pacer_.burst_length()) return 0;
         const Index left = maker_.schedule().steps_from(cursor_.offset, *order_);
+        // A ring without spare slots is too short for a burst to take a share of it.
         const bool may_grow = who == Volunteer::worker && maker_.reads_only_memory() && size_.spare_slots > 0;
         const int wanted = may_grow ? pacer_.burst_length_ahead(ring_.claimed_count()) : pacer_.burst_length();
         return static_cast<int>(std::min<Index>({wanted, room, left}));
     }
 
-    void make_burst(Lock& lock, int batches, int filler) {
+    void make_burst(Lock& lock, int batches, int thread) {
         // Under the lock, the batches get their slots and their turns, and the cursor goes past them.
         std::shared_ptr<const AnyOrder> order = order_;
         const Schedule& schedule = maker_.schedule();
         const Position start = cursor_;
-        Burst burst(ring_, maker_, batches, filler);
+        Burst burst(ring_, maker_, batches, thread);
         const bool follows_seek = std::exchange(after_seek_, false);
         if (decode_ahead_) decode_ahead_->advance();
         set_cursor(schedule.batch_at(schedule.after(start, batches - 1, *order), *order).next);

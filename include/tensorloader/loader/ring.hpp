@@ -9,7 +9,8 @@ namespace tensorloader::detail {
 /// them. The caller of each member but `lock`, `pool` and `publish_without_lock` holds the lock.
 class Ring {
 public:
-    Ring(Schema schema, Reuse reuse, int fillers = 1) : pool_(SlotPool::make(std::move(schema), reuse, fillers)) {}
+    Ring(Schema schema, Reuse reuse, int free_lists = 1)
+        : pool_(SlotPool::make(std::move(schema), reuse, free_lists)) {}
 
     Lock lock() const { return lock_briefly(pool_->mutex); }
     SlotPool& pool() const { return *pool_; }
@@ -21,8 +22,8 @@ public:
     }
 
     /// Gives a free slot the next turn.
-    Slot& claim(int filler = 0) {
-        Slot& slot = pool_->take_free(filler);
+    Slot& claim(int thread = 0) {
+        Slot& slot = pool_->take_free(thread);
         // A consumer that has begun to wait had no slot to ask about.
         if (queue_.empty()) pool_->to_consumers.notify_all();
         queue_.push_back(slot);

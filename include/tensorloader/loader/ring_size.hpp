@@ -15,7 +15,7 @@ struct RingSize {
     int least_ahead = 1;   ///< It is filled this far at any pace.
     int most_ahead = 1;    ///< This many slots get their memory when the loader is made.
     int spare_slots = 0;   ///< Those beyond what the caller may hold.
-    int longest_burst = 1; ///< The most batches that one thread makes at once.
+    int longest_burst = 1; ///< The most batches whose indices are worked out together.
 };
 
 /// `order` is that of the first epoch. `held` is the most batches that the caller may hold.

@@ -37,7 +37,7 @@ struct alignas(cache_line) Slot {
     // These two are atomic because they change without the pool's lock too.
     std::atomic<State> state{State::unready};
     std::atomic<int> leases{0};
-    int filler = 0; ///< The list of FreeSlots that it goes back to.
+    int free_list = 0; ///< The list of FreeSlots that it goes back to.
     std::unique_ptr<Buffers> buffers{};
     std::exception_ptr error{};        ///< Set if the batch could not be made.
     BatchInfo info{};                  ///< Which batch it holds.

@@ -21,14 +21,13 @@ namespace tensorloader::detail {
 /// threads can reach the pool, hold it when calling any member except `is_orphaned`.
 class SlotPool {
 public:
-    /// FreeSlots says what a filler is.
-    static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse, int fillers = 1) {
+    static std::shared_ptr<SlotPool> make(Schema schema, Reuse reuse, int free_lists = 1) {
         // In a forked child the pool is leaked on purpose. Its condition variables still count the parent's waiting
         // threads, so destroying them would hang.
         const auto delete_unless_orphaned = [](SlotPool* pool) {
             if (!pool->is_orphaned()) delete pool;
         };
-        return {new SlotPool(std::move(schema), reuse, fillers), delete_unless_orphaned};
+        return {new SlotPool(std::move(schema), reuse, free_lists), delete_unless_orphaned};
     }
 
     /// Adds a free slot with this memory. A slot without memory is taken only when no other is free, and whoever takes
@@ -49,13 +48,10 @@ public:
     int in_ring_count() const { return size_ - free_count_ - leased_count_; }
     bool has_free() const { return free_count_ > 0; }
 
-    /// See FreeSlots.
-    void limit_spread(int slots) { free_.limit_spread(slots); }
-
-    /// There must be a free slot.
-    Slot& take_free(int filler = 0) {
+    /// There must be a free slot. FreeSlots says how threads are numbered.
+    Slot& take_free(int thread = 0) {
         --free_count_;
-        return free_.take(filler);
+        return free_.take(thread);
     }
 
     /// Makes a slot that is not leased free again, and wakes threads that may be waiting for one.
@@ -103,7 +99,7 @@ public:
     int wakes_producer_at = std::numeric_limits<int>::max();
 
 private:
-    SlotPool(Schema fields, Reuse reuse, int fillers) : schema(std::move(fields)), free_(reuse, fillers) {}
+    SlotPool(Schema fields, Reuse reuse, int free_lists) : schema(std::move(fields)), free_(reuse, free_lists) {}
 
     std::forward_list<Slot> slots_; ///< All of them. This list never changes a slot's address.
     FreeSlots free_;

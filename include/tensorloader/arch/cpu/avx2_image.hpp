@@ -70,7 +70,8 @@ private:
     static constexpr Index widest_separated_pixel = (shuffle_reach - 1) / 3;
     /// Where a line has all channels, four lanes of a flipped sample may span two whole pixels.
     static constexpr Index widest_interleaved_pixel = shuffle_reach / 2;
-    /// A crop reads only a part of its sample, so at most two stored bytes are prefetched for each element made.
+    /// At most two stored bytes are prefetched for each element made. A crop that keeps less than half of its sample
+    /// would mostly fetch bytes that it never reads.
     static constexpr Index longest_ahead_stride = 2 * lane_count;
 
     Recipe make_recipe(const Plan& plan, Index plane, Index vector) const {
@@ -125,9 +126,9 @@ private:
             plane.begin = window.y_begin;
             plane.end = window.y_end;
             make_planes(placement, job.rows[row], job.output + row * lines_.planes * plane_bytes_, plane);
-            // Columns leave some of a sample that is larger than its output.
-            const Index left = later_sample + prefetched_bytes - plane.ahead;
-            if (left > 0) prefetch(plane.ahead, left);
+            // Columns prefetch only as many bytes as they make elements, which may be fewer than the sample has.
+            const Index not_fetched = later_sample + prefetched_bytes - plane.ahead;
+            if (not_fetched > 0) prefetch(plane.ahead, not_fetched);
         }
     }
 

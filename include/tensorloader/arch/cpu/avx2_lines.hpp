@@ -47,8 +47,9 @@ struct Plane {
 
 /// Makes `N` neighbouring vectors in each line of a plane, with their picks in registers.
 ///
-/// The loop's speed is set by its loads, and a prefetch or a value that has no register is one more. A `Lean` column
-/// saves three a line: it does not prefetch its output, and its last vector may not overlap the one before it.
+/// The loop's speed is set by its loads. Each prefetch counts as one, and so does each value that has no register. A
+/// `Lean` column has three loads a line fewer, because it does not prefetch its output and its offsets are constants.
+/// It is only for lines of whole vectors, where the last does not overlap the one before it.
 template <class To, int N, bool Lean> class Column {
 public:
     TENSORLOADER_AVX2 static void make(const Pick* picks, const Recipe* recipes, Plane& plane) {

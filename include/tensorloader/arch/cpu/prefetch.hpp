@@ -43,7 +43,7 @@ TENSORLOADER_INLINE void prefetch_output(const std::byte* to, Index bytes) {
 /// Some processors fetch the lines of a stream of stores early enough by themselves, and are faster when left alone.
 inline const bool output_needs_prefetching = !streams_stores();
 
-/// Does the same on the other processors only. It is for a kernel that does little but store, in order.
+/// Calls `prefetch_output` on the processors that need it. It is for a kernel that does little but store, in order.
 TENSORLOADER_INLINE void prefetch_output_if_needed(const std::byte* to, Index bytes) {
     if (output_needs_prefetching) prefetch_output(to, bytes);
 }
