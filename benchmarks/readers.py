@@ -135,7 +135,8 @@ def opening(work):
         run = ours(task, folder)
         seconds = medians({"ours": lambda task=task, folder=folder: ours(task, folder).seconds,
                            "one core": lambda task=task, folder=folder: ours(task, folder, *one_core).seconds, **peers})
-        print(f"{task}, {run.samples:.0f} files, {run.memory / 1e6:.0f} MB:", ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+        print(f"{task}, {run.samples:.0f} files, {run.memory / 1e6:.0f} MB:",
+              ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
 
 
 def large(work):
